@@ -1,7 +1,7 @@
 /* host_state.h: what host.c and status.c share. Nothing outside this folder includes it. */
 #pragma once
 
-#include "replication/host.h"
+#include "replication/host_options.h"
 #include "replication/raft/raft.h"
 
 struct host {
@@ -19,6 +19,3 @@ struct host {
     void (*retired)(void *context); /* NULL unless a retirement is under way. */
     void *retired_context;
 };
-
-/* Logs what has happened to the node's shards since the last call, a line for each kind of event. */
-void host_log_news(struct host *host);

@@ -22,7 +22,7 @@ enum {
 struct machine_ops {
     /* A shard has two machines while it takes in a snapshot. Only one of them ever leads. */
     void *(*create)(void *owner, struct replica *replica, uint32_t shard);
-    /* Follows follow() if it led. Its pins and unfinished reads go with it. */
+    /* Follows stop_leading() if it led. Its pins and unfinished reads go with it. */
     void (*destroy)(void *machine);
 
     /* Gives a new machine its rows, in key order; it pins again what they rest on. False if damaged. */
@@ -33,9 +33,9 @@ struct machine_ops {
     void (*checkpoint)(void *machine);
 
     /* This replica leads, and has applied all entries of earlier terms. */
-    void (*lead)(void *machine);
+    void (*start_leading)(void *machine);
     /* It leads no longer. Its unapplied proposals may or may not commit. */
-    void (*follow)(void *machine);
+    void (*stop_leading)(void *machine);
     /* While it leads: the safe index, the copies or replica_accepts() may have changed. */
     void (*progress)(void *machine);
 };
@@ -59,7 +59,7 @@ GBytes *replica_peek(struct replica *replica, uint64_t index);
 typedef void replica_read_done(void *context, uint64_t index, GBytes *data);
 void replica_read(struct replica *replica, uint64_t index, replica_read_done *done, void *context);
 
-/* The rest is for use between lead() and follow(). */
+/* The rest is for use between start_leading() and stop_leading(). */
 
 /* False while leadership is being handed over. */
 bool replica_accepts(const struct replica *replica);

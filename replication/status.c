@@ -1,4 +1,5 @@
-/* What a host reports of itself: to clients, to operators and to monitoring. */
+#include "replication/status.h"
+
 #include "common/base/log.h"
 #include "common/base/metrics.h"
 #include "common/base/order.h"

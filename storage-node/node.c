@@ -9,6 +9,8 @@
 #include "storage-node/inspect/overview.h"
 #include "storage-node/leader/activity.h"
 #include "storage-node/queue_shard.h"
+#include "storage-node/shard/calls.h"
+#include "storage-node/shard/shard.h"
 
 enum {
     BUDGET_CHECK_MS = 100,
@@ -93,8 +95,8 @@ static const struct machine_ops machine_ops = {
     .restore = machine_restore,
     .apply = machine_apply,
     .checkpoint = machine_checkpoint,
-    .lead = machine_lead,
-    .follow = machine_follow,
+    .start_leading = machine_lead,
+    .stop_leading = machine_follow,
     .progress = machine_progress,
 };
 

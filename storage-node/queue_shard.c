@@ -129,7 +129,7 @@ static void apply(void *state, const Pb__Command *command, uint64_t index, uint6
 }
 
 /* A partition that holds anything has timers to keep, whether or not a client asks for it. */
-static void lead(void *state)
+static void start_leading(void *state)
 {
     struct queue_shard *queues = state;
     TREE_EACH (node, queues->residents) {
@@ -139,7 +139,7 @@ static void lead(void *state)
     }
 }
 
-static void follow(void *state)
+static void stop_leading(void *state)
 {
     struct queue_shard *queues = state;
     bodies_cancel(&queues->bodies);
@@ -191,8 +191,8 @@ const struct shard_logic queue_shard_logic = {
     .restore = restore,
     .checkpoint = checkpoint,
     .apply = apply,
-    .lead = lead,
-    .follow = follow,
+    .start_leading = start_leading,
+    .stop_leading = stop_leading,
     .serve = serve,
     .finish = finish,
 };

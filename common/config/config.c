@@ -5,7 +5,6 @@
 
 #include "common/base/bounds.h"
 #include "common/base/error.h"
-#include "common/config/settings.h"
 
 #define VARIABLE_PREFIX "TERCET_"
 

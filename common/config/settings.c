@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/bounds.h"
-#include "common/config/config.h"
 
 #define LETTERS_AND_DIGITS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 

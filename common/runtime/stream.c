@@ -75,7 +75,7 @@ char *stream_peer(const struct stream *stream)
 }
 
 /* nng tries a transfer in the calling thread first. One that is cancelled has moved no bytes. */
-static ssize_t transfer(struct stream *stream, void (*start)(nng_stream *, nng_aio *), nng_iov bytes)
+static ssize_t move_bytes(struct stream *stream, void (*start)(nng_stream *, nng_aio *), nng_iov bytes)
 {
     nng_aio_set_iov(stream->transfer, 1, &bytes);
     start(stream->nng, stream->transfer);
@@ -89,12 +89,12 @@ static ssize_t transfer(struct stream *stream, void (*start)(nng_stream *, nng_a
 
 ssize_t stream_read(struct stream *stream, void *data, size_t size)
 {
-    return transfer(stream, nng_stream_recv, (nng_iov){.iov_buf = data, .iov_len = size});
+    return move_bytes(stream, nng_stream_recv, (nng_iov){.iov_buf = data, .iov_len = size});
 }
 
 ssize_t stream_write(struct stream *stream, const void *data, size_t size)
 {
-    return transfer(stream, nng_stream_send, (nng_iov){.iov_buf = (void *)data, .iov_len = size});
+    return move_bytes(stream, nng_stream_send, (nng_iov){.iov_buf = (void *)data, .iov_len = size});
 }
 
 void stream_shut_down(struct stream *stream)

@@ -68,7 +68,8 @@ static struct stream *stream_of(struct load *load, struct destination *destinati
     return stream;
 }
 
-static uint32_t place(const struct destination *destination, const Pb__BackupPage *page, const char *group)
+static uint32_t partition_for(const struct destination *destination, const Pb__BackupPage *page,
+                              const char *group)
 {
     return *group == '\0' ? page->partition % destination->partitions
                           : placement_partition(destination->name.queue_id, placement_group_hash(group),
@@ -102,7 +103,7 @@ static void send_page(const struct load *load, struct destination *destination, 
     request.imports = record_new_list(&arena, &pb__import__descriptor, page->n_messages);
     Pb__TransferRequest *filling[PARTITIONS_MAX] = {NULL};
     for (size_t i = 0; i < page->n_messages; i++) {
-        const uint32_t partition = place(destination, page, page->messages[i]->message->group);
+        const uint32_t partition = partition_for(destination, page, page->messages[i]->message->group);
         if (filling[partition] == NULL || filling[partition]->n_messages == BATCH_MAX) {
             Pb__Import *import = request.imports[request.n_imports++];
             import->partition = partition;

@@ -126,7 +126,7 @@ static cJSON *follow(session *run, bool detach)
     return shown;
 }
 
-static int outcome(session *run, const cJSON *task, bool cancelling)
+static int exit_status_of(session *run, const cJSON *task, bool cancelling)
 {
     if (run->error == NULL && task == NULL)
         error_set(&run->error, "the queue has had no move task");
@@ -170,5 +170,5 @@ int command_redrive(int argc, char **argv)
         start(&run, destination, rate);
     }
     g_autoptr(cJSON) task = follow(&run, detach);
-    return outcome(&run, task, cancelling);
+    return exit_status_of(&run, task, cancelling);
 }

@@ -41,7 +41,7 @@ static void lose_reply(struct call *call)
               "The call took effect, but the queue's lost-replies dial hid its answer.");
 }
 
-static void throttle(struct call *call)
+static void fail_as_throttled(struct call *call)
 {
     GError *error = api_error_of_status(call->config, PB__STATUS__THROTTLED);
     g_prefix_error(&error, "Throttled by the queue's dial. ");
@@ -55,7 +55,7 @@ static void decide(struct call *call, call_handler *handle)
     if (dials == NULL) {
         handle(call);
     } else if (falls_within(draw(call, PB__DIAL__DIAL_THROTTLES), dials->throttles)) {
-        throttle(call);
+        fail_as_throttled(call);
     } else if (falls_within(draw(call, PB__DIAL__DIAL_ERRORS), dials->errors)) {
         record(call, PB__DIAL__DIAL_ERRORS);
         call_fail(call, API_INTERNAL_FAILURE, "The queue's errors dial failed this call.");

@@ -1,7 +1,7 @@
 /* state.h: what the files of the router share. */
 #pragma once
 
-#include "frontend/routing/router.h"
+#include "frontend/routing/calls.h"
 
 struct router {
     struct env *env;

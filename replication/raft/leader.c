@@ -32,7 +32,7 @@ void leader_stop(struct raft *raft)
     struct leader *leader = raft->leader;
     if (leader->serving) {
         leader->serving = false;
-        raft->site->machine_ops->follow(raft->replica->machine);
+        raft->site->machine_ops->stop_leading(raft->replica->machine);
         raft->site->view_stale = true;
     }
     for (int seat = 0; seat < MEMBERS_MAX; seat++)

@@ -115,7 +115,7 @@ void raft_apply(struct raft *raft)
             raft->leader->serving = true;
             in_sync_advance(raft);
             raft->site->view_stale = true;
-            raft->site->machine_ops->lead(replica->machine);
+            raft->site->machine_ops->start_leading(replica->machine);
         }
     }
 }

@@ -150,13 +150,13 @@ static void apply(void *state, const Pb__Command *command, G_GNUC_UNUSED uint64_
         host_set_directory(shard_context(catalog->shard)->host, outcome->catalog->directory);
 }
 
-static void lead(void *state)
+static void start_leading(void *state)
 {
     struct catalog *catalog = state;
     catalog->leader = leader_new(catalog->shard, &catalog->state, catalog->created_ms);
 }
 
-static void follow(void *state)
+static void stop_leading(void *state)
 {
     struct catalog *catalog = state;
     leader_free(g_steal_pointer(&catalog->leader));
@@ -215,8 +215,8 @@ const struct shard_logic catalog_logic = {
     .restore = restore,
     .checkpoint = checkpoint,
     .apply = apply,
-    .lead = lead,
-    .follow = follow,
+    .start_leading = start_leading,
+    .stop_leading = stop_leading,
     .serve = serve,
     .finish = finish,
 };

@@ -7,7 +7,7 @@
 #include "common/base/queue_series.h"
 #include "storage-node/leader/fading.h"
 #include "storage-node/partition/partition.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 /* The columns of shard_context.queue_series. Each run of four is in the order of Pb__Depth. */
 enum queue_column {

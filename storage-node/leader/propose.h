@@ -2,7 +2,7 @@
 #pragma once
 
 #include "storage-node/partition/outbox.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 /* As shard_log(). */
 static inline void log_partition_command(struct shard *shard, struct address address, struct shard_call *call,

@@ -3,7 +3,7 @@
 
 #include "storage-node/leader/bodies.h"
 #include "storage-node/partition/partition.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 struct shipper {
     struct shard *shard;

@@ -2,6 +2,7 @@
 
 #include "common/base/check.h"
 #include "common/base/order.h"
+#include "storage-node/shard/state.h"
 
 enum call_stage {
     CALL_SERVING,   /* With the logic. */

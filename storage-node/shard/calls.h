@@ -1,9 +1,14 @@
 /* calls.h: a leader's open calls, each from its request, through the log, to its answer.
  *
- * What the node and the logic use of them is in shard.h. */
+ * What the logic uses of them is in logic.h. */
 #pragma once
 
-#include "storage-node/shard/state.h"
+#include "storage-node/shard/logic.h"
+
+/* Needs shard_accepts(). */
+void shard_serve(struct shard *shard, link_id link, const Pb__Request *request);
+/* Answers the calls that waited for copies. */
+void shard_progress(struct shard *shard);
 
 /* A tree for shard->calls. */
 GTree *calls_table_new(void);

@@ -2,6 +2,7 @@
 
 #include "common/base/check.h"
 #include "storage-node/shard/calls.h"
+#include "storage-node/shard/state.h"
 
 enum {
     OWN_ROW = 0xff, /* Sorts last, so a shard that has it is wholly restored. */
@@ -37,21 +38,6 @@ static void reach(struct shard *shard, uint64_t index, uint64_t time_ms)
     shard->time_ms = time_ms;
     if (!shard->leading)
         shard_clock_set(&shard->clock, shard->context->env, time_ms);
-}
-
-static void log_clock(void *context)
-{
-    struct shard *shard = context;
-    if (shard_accepts(shard) && shard_now_ms(shard) >= shard->time_ms + CLOCK_LOG_INTERVAL_MS / 2)
-        shard_log(shard, NULL, &(Pb__Command)PB__COMMAND__INIT, RELEASE_COMMITTED, NULL);
-    if (shard_now_ms(shard) < shard->keep_time_until_ms)
-        shard_keep_time(shard, 0);
-}
-
-void shard_keep_time(struct shard *shard, uint64_t until_ms)
-{
-    shard->keep_time_until_ms = MAX(shard->keep_time_until_ms, until_ms);
-    timer_advance(shard->context->env, &shard->clock_timer, CLOCK_LOG_INTERVAL_MS, log_clock, shard);
 }
 
 bool shard_restore(struct shard *shard, struct slice key, struct slice value)
@@ -124,13 +110,13 @@ void shard_lead(struct shard *shard)
     shard->leading = true;
     shard->tail = 0;
     report_term(shard, PB__EVENT_KIND__EVENT_TERM_STARTED, replica_term(shard->replica));
-    shard->logic->lead(shard->state);
+    shard->logic->start_leading(shard->state);
 }
 
 void shard_follow(struct shard *shard)
 {
     report_term(shard, PB__EVENT_KIND__EVENT_TERM_ENDED, shard->term);
-    shard->logic->follow(shard->state);
+    shard->logic->stop_leading(shard->state);
     shard->leading = false;
     timer_stop(shard->context->env, &shard->clock_timer);
     calls_interrupt(shard);

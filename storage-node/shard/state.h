@@ -2,8 +2,8 @@
 #pragma once
 
 #include "storage-node/shard/clock.h"
+#include "storage-node/shard/logic.h"
 #include "storage-node/shard/sessions.h"
-#include "storage-node/shard/shard.h"
 
 struct shard {
     struct shard_context *context;

@@ -1,4 +1,4 @@
-#include "chaos/sim/world/link.h"
+#include "chaos/sim/world/wire.h"
 
 #define SWEEP_US (250 * MILLISECOND)
 #define RETRANSMIT_US (200 * MILLISECOND)
@@ -42,7 +42,7 @@ static struct packet *unqueue(struct end *end, guint position)
 static void hand_over(struct packet *packet)
 {
     if (packet->frame != NULL && !packet->to->closed) {
-        process_post(process_of(packet->to), link_take_packet, packet, packet_free);
+        process_post(process_of(packet->to), packet->to->link->port->take_packet, packet, packet_free);
         return;
     }
     wire_break(packet->to);
@@ -132,7 +132,7 @@ void wire_break(struct end *end)
     if (end->closed)
         return;
     wire_close(end, DEPARTURE_CRASH);
-    process_post(process_of(end), link_take_close, end, NULL);
+    process_post(process_of(end), end->link->port->take_close, end, NULL);
 }
 
 void wire_resume(struct network *network)

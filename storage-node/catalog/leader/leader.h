@@ -1,9 +1,9 @@
 /* leader.h: what only the catalog's leader does: it logs requests, finishes their answers, tells
- * clients of changes, and runs the background work. It exists between lead() and follow(). */
+ * clients of changes, and runs the background work. It exists between start_leading() and stop_leading(). */
 #pragma once
 
 #include "storage-node/catalog/state/state.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 struct catalog_leader;
 

@@ -176,7 +176,7 @@ static void top_up(struct move *move)
 }
 
 /* Lets the lane go further, if it should and the rate allows. */
-static void grant(struct move *move, struct lane *lane)
+static void extend_lane(struct move *move, struct lane *lane)
 {
     if (!lane->heard || lane->exhausted || lane->outbound > OUTBOUND_MAX || is_cancelling(move))
         return;
@@ -196,7 +196,7 @@ static void ask_lanes(struct move *move, Pb__PartitionRequest *request)
         struct lane *lane = lane_at(move, request->partition);
         if (is_done(move, lane))
             continue;
-        grant(move, lane);
+        extend_lane(move, lane);
         if (lane->heard && lane->up_to == lane->moved && lane->outbound == 0)
             continue; /* It has nothing to do or to tell until there is credit. */
         request->redrive->up_to = lane->up_to;

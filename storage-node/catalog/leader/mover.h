@@ -6,7 +6,7 @@
 #pragma once
 
 #include "storage-node/catalog/state/state.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 struct mover;
 

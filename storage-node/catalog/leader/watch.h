@@ -2,7 +2,7 @@
 #pragma once
 
 #include "storage-node/catalog/state/state.h"
-#include "storage-node/shard/shard.h"
+#include "storage-node/shard/logic.h"
 
 /* Logs the founders if the state lacks them, or else whatever is news. This process has been running
  * for at least `uptime_ms`. */

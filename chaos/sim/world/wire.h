@@ -1,8 +1,9 @@
-/* link.h: the inside of the network, shared by network.c (what processes see) and wire.c (what happens
- * between them). All of these structs last as long as the network. */
+/* wire.h: the inside of the network, and what happens to packets between processes. All of these structs
+ * last as long as the network. */
 #pragma once
 
-#include "chaos/sim/world/network.h"
+#include "chaos/sim/world/process.h"
+#include "chaos/sim/world/traffic.h"
 #include "common/base/arena.h"
 
 /* A process's place on the network. */
@@ -15,6 +16,8 @@ struct port {
     GPtrArray *links;   /* Of this life. */
     GPtrArray *sending; /* The ends that have a frame open. */
     struct traffic traffic;
+    task_fn *take_packet; /* Posted to the process with a struct packet. */
+    task_fn *take_close;  /* And with a struct end. */
 };
 
 /* What a link_id names. A dialled link has one connection after another. */
@@ -79,7 +82,3 @@ void wire_resume(struct network *network);
 /* Looks for silence, now and from now on. */
 void wire_sweep(void *context);
 void packet_free(void *data);
-
-/* Tasks for a process's inbox, given a struct packet and a struct end. */
-void link_take_packet(void *context);
-void link_take_close(void *context);
