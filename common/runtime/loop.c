@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <openssl/rand.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #include "common/base/check.h"
@@ -70,11 +71,13 @@ static void end_turn(uv_prepare_t *turn_end)
 struct garbage {
     GDestroyNotify destroy;
     void *pointer;
+    atomic_bool passed; /* The pool orders the hand-over too, but out of ThreadSanitizer's sight. */
 };
 
 static void sweep(void *task, G_GNUC_UNUSED void *unused)
 {
     g_autofree struct garbage *garbage = task;
+    ASSERT(garbage->passed);
     garbage->destroy(garbage->pointer);
 }
 
@@ -83,8 +86,9 @@ static void discard(struct env *env, GDestroyNotify destroy, void *pointer)
     struct loop *loop = (struct loop *)env;
     if (loop->sweeper == NULL)
         loop->sweeper = g_thread_pool_new(sweep, NULL, 1, true, NULL);
-    g_thread_pool_push(loop->sweeper, g_memdup2(&(struct garbage){destroy, pointer}, sizeof(struct garbage)),
-                       NULL);
+    struct garbage *garbage = g_memdup2(&(struct garbage){destroy, pointer, false}, sizeof *garbage);
+    garbage->passed = true;
+    g_thread_pool_push(loop->sweeper, garbage, NULL);
 }
 
 struct loop *loop_new(void)
