@@ -45,8 +45,8 @@ static void print_usage(FILE *out, const char *program, const struct subcommand 
 {
     fprintf(out, "Usage: %s COMMAND [OPTION...]\n\n", program);
     for (size_t i = 0; i < count; i++)
-        fprintf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].summary);
-    fprintf(out, "  %-12s %s\n", "version", "Print the version");
+        fprintf(out, "  %-14s %s\n", subcommands[i].name, subcommands[i].summary);
+    fprintf(out, "  %-14s %s\n", "version", "Print the version");
     fprintf(out, "\nRun '%s COMMAND --help' for a command's options and examples.\n", program);
 }
 
