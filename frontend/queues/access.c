@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "common/base/record.h"
+#include "common/policy/decide.h"
 #include "frontend/api/names.h"
 #include "frontend/api/tree.h"
-#include "frontend/queues/policy/decide.h"
 
 bool access_is_owner(const struct call *call, const Pb__Queue *queue)
 {
-    const char *name = queue->settings->name;
-    return g_str_has_prefix(name, call->caller->account) && name[strlen(call->caller->account)] == '/';
+    return policy_is_owner(queue, call->caller->account);
 }
 
 /* Whether the call touches the policy and nothing else. */
@@ -43,10 +43,7 @@ bool access_allows(struct call *call, const char *action, const Pb__Queue *queue
         .wall_ms = call->env->wall_ms,
         .region = call->config->region,
     };
-    const enum decision decision = policy_decide(queue, &request);
-    if (owner)
-        return decision != DECISION_DENY || is_policy_upkeep(action, call->input);
-    return decision == DECISION_ALLOW && policy_grant(action) == GRANT_POSSIBLE;
+    return policy_allows(queue, &request) || (owner && is_policy_upkeep(action, call->input));
 }
 
 bool access_require(struct call *call, const char *action, const Pb__Queue *queue)
@@ -57,4 +54,15 @@ bool access_require(struct call *call, const char *action, const Pb__Queue *queu
               caller_arn(call), action,
               queue_arn_make(&call->arena, call->config->region, queue->settings->name));
     return false;
+}
+
+Pb__Caller *access_caller(struct call *call)
+{
+    Pb__Caller *caller = record_new(&call->arena, &pb__caller__descriptor);
+    caller->account = (char *)call->caller->account;
+    caller->principal_arn = (char *)caller_arn(call);
+    caller->source_ip = (char *)call->source_ip;
+    caller->secure_transport = call->secure_transport;
+    caller->region = call->config->region;
+    return caller;
 }

@@ -227,6 +227,62 @@ def test_a_message_that_never_had_a_source_fails_the_task(queue):
     assert queue.counts() == (1, 0, 0)
 
 
+def deny_sends(queue, principal="*", **members):
+    statement = {"Effect": "Deny", "Principal": principal, "Action": "sqs:SendMessage", "Resource": "*"}
+    queue.set(Policy=json.dumps({"Statement": [{**statement, **members}]}))
+
+
+def ending(dead):
+    task = wait_for_end(dead)
+    return task["Status"], task.get("FailureReason")
+
+
+DENIED = ("FAILED", "AccessDenied")
+COMPLETED = ("COMPLETED", None)
+
+
+@pytest.mark.parametrize(
+    ("denial", "expected"),
+    [
+        ({}, DENIED),
+        ({"principal": {"AWS": f"arn:aws:iam::{OWNER}:user/test"}}, DENIED),
+        ({"principal": {"AWS": f"arn:aws:iam::{OWNER}:user/other"}}, COMPLETED),
+        ({"Condition": {"Bool": {"aws:SecureTransport": "false"}}}, DENIED),
+        ({"Condition": {"Bool": {"aws:SecureTransport": "true"}}}, COMPLETED),
+        ({"Condition": {"IpAddress": {"aws:SourceIp": "127.0.0.0/8"}}}, DENIED),
+        ({"Condition": {"NotIpAddress": {"aws:SourceIp": "127.0.0.0/8"}}}, COMPLETED),
+    ],
+)
+def test_messages_go_back_only_if_their_source_lets_the_caller_send(queue, denial, expected):
+    source, _ = filled(queue, 1)
+    deny_sends(source, **denial)
+    start(queue).result()
+    assert ending(queue) == expected
+    assert (queue.counts()[0], source.counts()[0]) == ((1, 0) if expected == DENIED else (0, 1))
+
+
+def test_a_former_source_is_asked_too_and_one_with_no_dead_letters_is_not(queue):
+    deny_sends(queue.create_source())
+    former, _ = filled(queue, 1)
+    former.set(RedrivePolicy="")
+    deny_sends(former)
+    start(queue).result()
+    assert ending(queue) == DENIED
+    former.set(Policy="")
+    start(queue).result()
+    assert ending(queue) == COMPLETED
+    assert former.counts() == (1, 0, 0)
+
+
+def test_a_new_denial_stops_a_running_task(sqs, queue):
+    queue.create_source()
+    queue.send_all(["slow"] * 100)
+    destination = sqs.create_queue()
+    start(queue, destination, rate=1).result()
+    deny_sends(destination)
+    assert ending(queue) == DENIED
+
+
 def test_an_account_runs_a_hundred_tasks_at_once(start_cluster):
     cluster = start_cluster()
     destination = cluster.client().create_queue()

@@ -135,6 +135,7 @@ static void start(struct task_call *task_call)
     Pb__CatalogRequest request = PB__CATALOG_REQUEST__INIT;
     request.kind_case = PB__CATALOG_REQUEST__KIND_START_TASK;
     request.start_task = &task_call->task;
+    task_call->task.caller = access_caller(task_call->call);
     router_catalog(task_call->call->router, &request, on_started, task_call->call);
 }
 

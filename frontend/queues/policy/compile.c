@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/base/record.h"
+#include "common/policy/comparisons.h"
 #include "frontend/api/errors.h"
 #include "frontend/api/names.h"
-#include "frontend/queues/policy/comparisons.h"
 
 enum {
     POLICY_BYTES_MAX = 8192,

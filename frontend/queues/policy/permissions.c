@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "common/policy/decide.h"
 #include "frontend/api/errors.h"
 #include "frontend/api/names.h"
 #include "frontend/api/text.h"
-#include "frontend/queues/policy/decide.h"
 
 static bool check_action(const char *action, struct arena *arena, GError **error)
 {

@@ -1,6 +1,7 @@
 #include "storage-node/catalog/leader/mover.h"
 
 #include "common/base/order.h"
+#include "common/policy/decide.h"
 #include "storage-node/catalog/leader/propose.h"
 #include "storage-node/catalog/leader/round.h"
 #include "storage-node/catalog/state/queues.h"
@@ -18,6 +19,7 @@ enum {
 
 static const char FAILURE_NO_QUEUE[] = "AWS.SimpleQueueService.NonExistentQueue";
 static const char FAILURE_NO_SOURCE[] = "CouldNotDetermineMessageSource";
+static const char FAILURE_DENIED[] = "AccessDenied";
 static const char FAILURE_TOO_LONG[] = "The task did not finish within 36 hours.";
 
 struct mover {
@@ -139,30 +141,59 @@ static void on_round_end(void *context)
     timer_start(move->mover->env, &move->timer, paced ? PACED_PAUSE_MS : BRISK_PAUSE_MS, start_round, move);
 }
 
-static Pb__QueueSettings *find_settings(struct move *move, const char *name, uint64_t queue_id,
-                                        struct arena *arena)
+static const Pb__Queue *find_queue(struct move *move, const char *name, uint64_t queue_id,
+                                   struct arena *arena)
 {
     const Pb__Queue *queue = queues_find(move->mover->state, name, queue_id, arena);
     if (queue == NULL)
         move->failure = FAILURE_NO_QUEUE;
-    return queue == NULL ? NULL : queue->settings;
+    return queue;
 }
 
-/* Says where messages go. Sets move->failure if that queue is gone. */
+static bool may_send(const struct move *move, const Pb__Queue *queue)
+{
+    const Pb__Caller *caller = move->task->caller;
+    if (caller == NULL)
+        return true;
+    const struct policy_request request = {
+        .action = "SendMessage",
+        .account = caller->account,
+        .principal_arn = caller->principal_arn,
+        .source_ip = *caller->source_ip == '\0' ? NULL : caller->source_ip,
+        .secure_transport = caller->secure_transport,
+        .wall_ms = replica_wall_ms(shard_replica(move->mover->shard)),
+        .region = caller->region,
+    };
+    return policy_allows(queue, &request);
+}
+
+/* Only now is it known where a message came from, and a policy may change while the task runs. */
+static Pb__QueueSettings *find_destination(struct move *move, const char *name, uint64_t queue_id,
+                                           struct arena *arena)
+{
+    const Pb__Queue *queue = find_queue(move, name, queue_id, arena);
+    if (queue == NULL)
+        return NULL;
+    if (!may_send(move, queue))
+        move->failure = FAILURE_DENIED;
+    return queue->settings;
+}
+
+/* Says where messages go. Sets move->failure if such a queue is gone, or closed to the caller. */
 static Pb__RedriveRequest *describe(struct move *move, struct arena *arena)
 {
     Pb__RedriveRequest *redrive = record_new(arena, &pb__redrive_request__descriptor);
     redrive->task_id = move->task->id;
     const Pb__QueueName *destination = move->task->destination;
     if (destination != NULL)
-        redrive->destination = find_settings(move, destination->name, destination->queue_id, arena);
+        redrive->destination = find_destination(move, destination->name, destination->queue_id, arena);
 
     TREE_EACH (node, move->wanted)
         name_set_add(move->sources, g_tree_node_key(node));
     g_tree_remove_all(move->wanted);
     redrive->sources = ARENA_NEW(arena, Pb__QueueSettings *, (size_t)g_tree_nnodes(move->sources));
     TREE_EACH (node, move->sources)
-        redrive->sources[redrive->n_sources++] = find_settings(move, g_tree_node_key(node), 0, arena);
+        redrive->sources[redrive->n_sources++] = find_destination(move, g_tree_node_key(node), 0, arena);
     return redrive;
 }
 
@@ -209,7 +240,9 @@ static void start_round(void *context)
     struct move *move = context;
     struct arena arena = {0};
     Pb__PartitionRequest request = PB__PARTITION_REQUEST__INIT;
-    request.settings = find_settings(move, move->task->source->name, move->task->source->queue_id, &arena);
+    const Pb__Queue *source =
+        find_queue(move, move->task->source->name, move->task->source->queue_id, &arena);
+    request.settings = source == NULL ? NULL : source->settings;
     request.kind_case = PB__PARTITION_REQUEST__KIND_REDRIVE;
     request.redrive = describe(move, &arena);
     if (shard_now_ms(move->mover->shard) >= move->task->deadline_ms)

@@ -1,5 +1,5 @@
 /* A Policy attribute: compiled, asked about a call, and edited. */
-#include "frontend/queues/policy/decide.h"
+#include "common/policy/decide.h"
 #include "frontend/queues/policy/permissions.h"
 #include "tests/fuzz/input.h"
 

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "common/policy/decide.h"
 #include "frontend/queues/policy/compile.h"
-#include "frontend/queues/policy/decide.h"
 #include "frontend/queues/rules/attributes.h"
 #include "frontend/queues/rules/tags.h"
 

@@ -1,4 +1,4 @@
-#include "frontend/queues/policy/comparisons.h"
+#include "common/policy/comparisons.h"
 
 #include <arpa/inet.h>
 #include <glib.h>

@@ -1,9 +1,9 @@
-#include "frontend/queues/policy/conditions.h"
+#include "common/policy/conditions.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "frontend/api/names.h"
+#include "common/base/arena.h"
 
 static const char RESOURCE_TAG[] = "aws:ResourceTag/";
 
@@ -23,8 +23,8 @@ static bool look_up(const char *key, const struct policy_request *request, const
         *value = tag_of(queue, key + strlen(RESOURCE_TAG));
         return true;
     }
-    char *now = arena_alloc(arena, sizeof "18446744073709551615");
-    g_snprintf(now, sizeof "18446744073709551615", "%" PRIu64, request->wall_ms / 1000);
+    const char *now = arena_printf(arena, "%" PRIu64, request->wall_ms / 1000);
+    const char *name = queue->settings->name;
     const struct {
         const char *key;
         const char *value;
@@ -37,7 +37,7 @@ static bool look_up(const char *key, const struct policy_request *request, const
         {"aws:CurrentTime", now, true},
         {"aws:EpochTime", now, true},
         {"aws:RequestedRegion", request->region, true},
-        {"aws:ResourceAccount", full_name_account(arena, queue->settings->name), true},
+        {"aws:ResourceAccount", arena_printf(arena, "%.*s", (int)strcspn(name, "/"), name), true},
         /* No call comes from an AWS service. */
         {"aws:PrincipalIsAWSService", "false", true},
         {"aws:ViaAWSService", "false", true},

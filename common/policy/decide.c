@@ -1,4 +1,4 @@
-#include "frontend/queues/policy/decide.h"
+#include "common/policy/decide.h"
 
 #include <glib.h>
 #include <string.h>
@@ -88,4 +88,18 @@ enum decision policy_decide(const Pb__Queue *queue, const struct policy_request 
             decision = statement->deny ? DECISION_DENY : DECISION_ALLOW;
     }
     return decision;
+}
+
+bool policy_is_owner(const Pb__Queue *queue, const char *account)
+{
+    const char *name = queue->settings->name;
+    return g_str_has_prefix(name, account) && name[strlen(account)] == '/';
+}
+
+bool policy_allows(const Pb__Queue *queue, const struct policy_request *request)
+{
+    const enum decision decision = policy_decide(queue, request);
+    if (policy_is_owner(queue, request->account))
+        return decision != DECISION_DENY;
+    return decision == DECISION_ALLOW && policy_grant(request->action) == GRANT_POSSIBLE;
 }

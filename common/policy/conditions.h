@@ -1,7 +1,7 @@
 /* conditions.h: evaluates one condition of a queue policy. */
 #pragma once
 
-#include "frontend/queues/policy/comparisons.h"
+#include "common/policy/comparisons.h"
 #include "proto/catalog.pb-c.h"
 
 /* What a policy can know of a call. */
