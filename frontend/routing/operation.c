@@ -86,6 +86,7 @@ static void on_found(void *context, Pb__Status status, struct queue *queue)
         env_count(operation->router->env, "call_moved_to_new_queue");
         queue_unref(operation->queue);
         operation->queue = queue_ref(queue);
+        operation->passed_gate = false;
     }
     operation->moved(operation, status);
     release(operation);
@@ -161,7 +162,8 @@ void leg_start_gate(struct operation *operation, Pb__MeteredAction action, Pb__D
     Pb__PartitionRequest request = PB__PARTITION_REQUEST__INIT;
     request.kind_case = PB__PARTITION_REQUEST__KIND_GATE;
     request.gate = &gate;
-    request.paid = !operation_pays_at_gate(operation);
+    request.paid = operation->passed_gate || !operation_pays_at_gate(operation);
+    operation->passed_gate = true;
     leg_start(operation, 0, &request, sizeof(struct leg), done);
 }
 

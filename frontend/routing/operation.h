@@ -23,6 +23,7 @@ struct operation {
 
     GList link;
     unsigned references;
+    bool passed_gate;      /* Of this incarnation. Asking it again is free. */
     operation_step *moved; /* Set once it has looked for a new incarnation. */
 };
 

@@ -1,5 +1,6 @@
 /* A send passes the gate, if its queue has one, and then goes to its messages' partitions. Last
- * come the probes for ids that the gate gave to another group, perhaps one in this very call. */
+ * come the probes for ids that the gate gave to another group, perhaps one in this very call. After
+ * a probe that misses, the gate is asked again: a purge may have freed the id. */
 #include "common/base/record.h"
 #include "frontend/routing/batch.h"
 #include "frontend/routing/hints.h"
@@ -14,6 +15,7 @@ enum {
 enum route {
     ROUTE_SEND,
     ROUTE_PROBE,
+    ROUTE_SENT,    /* It has its result, and may have been stored. */
     ROUTE_NOWHERE, /* It has its result. */
 };
 
@@ -23,12 +25,13 @@ struct send {
     enum route routes[BATCH_MAX];
     uint64_t group_hashes[BATCH_MAX]; /* For a probe, that of the group that has the id. */
     bool keys_at_gate;
+    struct share at_gate; /* The items that the gate is being asked about again. */
     uint64_t started_ms;
     struct timer probe_timer;
 };
 
 static void start(struct send *send);
-static void on_sent(struct routed_batch *batch);
+static void ask_gate_again(void *context);
 
 /* Sends that overlap go to the leaders of one zone at a time. They then share frames, and so do the
  * receives and deletes that follow them. */
@@ -83,11 +86,6 @@ static void on_moved(struct operation *operation, Pb__Status status)
         batch_fail(&send->batch, status);
 }
 
-static void probe_again(void *batch)
-{
-    on_sent(batch);
-}
-
 /* A probe can overtake the send that it asks about, which may be another front end's. */
 static void on_probed(struct routed_batch *batch)
 {
@@ -97,33 +95,34 @@ static void on_probed(struct routed_batch *batch)
     bool awaits_original = false;
     for (size_t i = 0; i < batch->count; i++) {
         all_gone &= batch->results[i].status == PB__STATUS__NO_SUCH_QUEUE;
-        if (batch->results[i].status != PB__STATUS__UNAVAILABLE)
+        if (send->routes[i] == ROUTE_PROBE && batch->results[i].status != PB__STATUS__UNAVAILABLE)
             send->routes[i] = ROUTE_NOWHERE;
         awaits_original |= send->routes[i] == ROUTE_PROBE;
     }
     const uint64_t waited_ms = router->env->now_ms - send->started_ms;
     if (awaits_original && waited_ms < router->config->request_timeout_ms)
         timer_start(router->env, &send->probe_timer,
-                    CLAMP(waited_ms, FIRST_PROBE_PAUSE_MS, LONGEST_PROBE_PAUSE_MS), probe_again, send);
+                    CLAMP(waited_ms, FIRST_PROBE_PAUSE_MS, LONGEST_PROBE_PAUSE_MS), ask_gate_again, send);
     else if (all_gone)
         operation_move(&batch->operation, on_moved);
     else
         batch_finish(batch);
 }
 
-static Pb__DedupKey *key_of(struct send *send, size_t item)
+static Pb__DedupKey *key_of(struct send *send, size_t item, uint64_t group_hash)
 {
     Pb__DedupKey *key = record_new(&send->batch.operation.arena, &pb__dedup_key__descriptor);
     key->dedup_id = send->messages[item].dedup_id;
-    key->group_hash = send->group_hashes[item];
+    key->group_hash = group_hash;
     return key;
 }
 
 static void ask_probe(struct routed_batch *batch, uint32_t partition, const struct share *share)
 {
+    struct send *send = (struct send *)batch;
     Pb__DedupKey *keys[BATCH_MAX];
     for (size_t i = 0; i < share->count; i++)
-        keys[i] = key_of((struct send *)batch, share->items[i]);
+        keys[i] = key_of(send, share->items[i], send->group_hashes[share->items[i]]);
     Pb__ProbeRequest probe = PB__PROBE_REQUEST__INIT;
     probe.keys = keys;
     probe.n_keys = share->count;
@@ -137,7 +136,12 @@ static void ask_probe(struct routed_batch *batch, uint32_t partition, const stru
 
 static void on_sent(struct routed_batch *batch)
 {
-    scatter((struct send *)batch, ROUTE_PROBE, ask_probe, on_probed);
+    struct send *send = (struct send *)batch;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (send->routes[i] == ROUTE_SEND)
+            send->routes[i] = ROUTE_SENT;
+    }
+    scatter(send, ROUTE_PROBE, ask_probe, on_probed);
 }
 
 static void ask_send(struct routed_batch *batch, uint32_t partition, const struct share *share)
@@ -176,6 +180,52 @@ static void on_gated(struct leg *leg, const Pb__Response *response)
     scatter(send, ROUTE_SEND, ask_send, on_sent);
 }
 
+/* If the gate has no answer, the probes go where they went before. */
+static void on_gated_again(struct leg *leg, const Pb__Response *response)
+{
+    struct send *send = (struct send *)leg->operation;
+    const bool answered =
+        response->status == PB__STATUS__OK && response->partition->n_items == send->at_gate.count;
+    for (size_t i = 0; answered && i < send->at_gate.count; i++) {
+        const size_t item = send->at_gate.items[i];
+        send->group_hashes[item] = response->partition->items[i]->group_hash;
+        if (send->group_hashes[item] == placement_group_hash(send->messages[item].group)) {
+            env_count(leg->queue->router->env, "dedup_id_freed");
+            send->routes[item] = ROUTE_SEND;
+        }
+    }
+    scatter(send, ROUTE_SEND, ask_send, on_sent);
+}
+
+/* Whether storing the item now could put it behind a later one of its group (P3). */
+static bool is_overtaken(const struct send *send, size_t item)
+{
+    for (size_t later = item + 1; later < send->batch.count; later++) {
+        if (send->routes[later] == ROUTE_SENT &&
+            g_str_equal(send->messages[later].group, send->messages[item].group))
+            return true;
+    }
+    return false;
+}
+
+static void ask_gate_again(void *context)
+{
+    struct send *send = context;
+    Pb__DedupKey *keys[BATCH_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < send->batch.count; i++) {
+        if (send->routes[i] == ROUTE_PROBE && !is_overtaken(send, i)) {
+            send->at_gate.items[count] = (uint8_t)i;
+            keys[count++] = key_of(send, i, placement_group_hash(send->messages[i].group));
+        }
+    }
+    send->at_gate.count = count;
+    if (count > 0)
+        leg_start_gate(&send->batch.operation, PB__METERED_ACTION__METERED_SEND, keys, count, on_gated_again);
+    else
+        on_sent(&send->batch);
+}
+
 static void start(struct send *send)
 {
     struct operation *operation = &send->batch.operation;
@@ -189,7 +239,7 @@ static void start(struct send *send)
         send->routes[i] = ROUTE_SEND;
         send->group_hashes[i] = placement_group_hash(send->messages[i].group);
         if (send->keys_at_gate)
-            keys[key_count++] = key_of(send, i);
+            keys[key_count++] = key_of(send, i, send->group_hashes[i]);
     }
     if (send->batch.paid || send->keys_at_gate)
         leg_start_gate(operation, PB__METERED_ACTION__METERED_SEND, keys, key_count, on_gated);

@@ -13,6 +13,17 @@ static bool meets_purge(const struct sim_message *message)
                         (struct span){message->send->started_us, message->send->ended_us});
 }
 
+/* Such a message cannot be stored any more, even if its id has become free. */
+static bool is_followed_in_its_call(const struct sim_message *message)
+{
+    const struct sim_call *send = message->send;
+    for (size_t i = send->count - 1; send->messages[i] != message; i--) {
+        if (strcmp(send->messages[i]->group, message->group) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A spread queue cannot answer a repeat from another group if the original is not there. */
 static bool follows_failed_original(const struct sim_message *message)
 {
@@ -21,7 +32,8 @@ static bool follows_failed_original(const struct sim_message *message)
         const struct sim_message *other = all->pdata[i];
         if (strcmp(other->dedup_id, message->dedup_id) == 0 && strcmp(other->group, message->group) != 0 &&
             other->send->started_us < message->send->ended_us &&
-            (call_horizon_us(other->send) == NEVER || meets_purge(other) || meets_purge(message)))
+            (call_horizon_us(other->send) == NEVER || meets_purge(other) ||
+             (meets_purge(message) && is_followed_in_its_call(message))))
             return true;
     }
     return false;

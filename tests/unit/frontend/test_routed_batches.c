@@ -87,17 +87,31 @@ static void test_groups_go_apart_and_results_come_in_order(void **state)
     assert_int_equal(outcome.numbers[2], 100 * partition_of("a") + 1);
 }
 
+/* One letter for each key: the group that has it. */
+static void answer_gate(struct rig *rig, const struct sent *gate, const char *groups)
+{
+    assert_int_equal(gate->partition->gate->n_keys, strlen(groups));
+    Pb__PartitionResponse *owners = rig_items(rig, gate, strlen(groups), 0);
+    for (size_t i = 0; groups[i] != '\0'; i++)
+        owners->items[i]->group_hash = placement_group_hash((char[]){groups[i], '\0'});
+    rig_answer(rig, gate, owners);
+}
+
+static void answer_probe(struct rig *rig, const struct sent *probe, Pb__Status status)
+{
+    Pb__PartitionResponse *body = rig_items(rig, probe, 1, 0);
+    body->items[0]->status = status;
+    rig_answer(rig, probe, body);
+}
+
 static void test_an_id_of_another_group_is_probed_after_the_sends(void **state)
 {
     struct rig *rig = *state;
     struct outcome outcome;
     send_to(rig, spread_fifo(rig, false), "ab", &outcome);
     const struct sent *gate = EXPECT(rig, GATE);
-    assert_int_equal(gate->partition->gate->n_keys, 2);
     assert_false(gate->partition->paid);
-    Pb__PartitionResponse *owners = rig_items(rig, gate, 2, 0);
-    owners->items[0]->group_hash = owners->items[1]->group_hash = placement_group_hash("a");
-    rig_answer(rig, gate, owners);
+    answer_gate(rig, gate, "aa");
 
     const struct sent *sent = EXPECT(rig, SEND);
     assert_true(sent->partition->paid);
@@ -119,22 +133,52 @@ static void test_a_probe_waits_for_an_original_on_its_way_but_not_for_ever(void 
     for (size_t i = 0; i < G_N_ELEMENTS(arrivals_ms); i++) {
         struct outcome outcome;
         send_to(rig, queue, "b", &outcome);
-        const struct sent *gate = EXPECT(rig, GATE);
-        Pb__PartitionResponse *owners = rig_items(rig, gate, 1, 0);
-        owners->items[0]->group_hash = placement_group_hash("a");
-        rig_answer(rig, gate, owners);
-
         for (uint64_t ms = 0; ms < 2 * rig->config.request_timeout_ms; ms++, rig_pass(rig, 1)) {
             if (rig->sent.length == 0)
                 continue;
-            const struct sent *probe = EXPECT(rig, PROBE);
-            Pb__PartitionResponse *body = rig_items(rig, probe, 1, 0);
-            body->items[0]->status = ms >= arrivals_ms[i] ? PB__STATUS__OK : PB__STATUS__UNAVAILABLE;
-            rig_answer(rig, probe, body);
+            answer_gate(rig, EXPECT(rig, GATE), "a");
+            answer_probe(rig, EXPECT(rig, PROBE),
+                         ms >= arrivals_ms[i] ? PB__STATUS__OK : PB__STATUS__UNAVAILABLE);
         }
         assert_int_equal(outcome.calls, 1);
         assert_int_equal(outcome.status, i == 0 ? PB__STATUS__OK : PB__STATUS__UNAVAILABLE);
     }
+}
+
+static void test_a_repeat_is_stored_once_a_purge_has_freed_its_id(void **state)
+{
+    struct rig *rig = *state;
+    struct outcome outcome;
+    send_to(rig, spread_fifo(rig, false), "bb", &outcome);
+    answer_gate(rig, EXPECT(rig, GATE), "ba");
+    rig_refuse(rig, EXPECT(rig, SEND), PB__STATUS__UNAVAILABLE);
+    answer_probe(rig, EXPECT(rig, PROBE), PB__STATUS__UNAVAILABLE);
+    rig_pass(rig, 5);
+
+    const struct sent *gate = EXPECT(rig, GATE);
+    assert_true(gate->partition->paid);
+    assert_int_equal(gate->partition->gate->keys[0]->group_hash, placement_group_hash("b"));
+    answer_gate(rig, gate, "b");
+    const struct sent *sent = EXPECT(rig, SEND);
+    assert_int_equal(sent->partition->partition, partition_of("b"));
+    assert_int_equal(sent->partition->send->n_messages, 1);
+    assert_string_equal(sent->partition->send->messages[0]->dedup_id, "1");
+    rig_answer(rig, sent, rig_items(rig, sent, 1, 1));
+    assert_outcome(outcome, UNAVAILABLE, 2);
+    assert_int_equal(outcome.statuses[1], PB__STATUS__OK);
+}
+
+static void test_a_repeat_is_never_stored_behind_a_later_message_of_its_group(void **state)
+{
+    struct rig *rig = *state;
+    struct outcome outcome;
+    send_to(rig, spread_fifo(rig, false), "bb", &outcome);
+    answer_gate(rig, EXPECT(rig, GATE), "ab");
+    const struct sent *sent = EXPECT(rig, SEND);
+    rig_answer(rig, sent, rig_items(rig, sent, 1, 1));
+    for (; outcome.calls == 0; rig_pass(rig, 250))
+        answer_probe(rig, EXPECT(rig, PROBE), PB__STATUS__UNAVAILABLE);
+    assert_outcome(outcome, UNAVAILABLE, 2);
 }
 
 static void test_a_delete_pays_at_the_gate_and_a_visibility_change_does_not(void **state)
@@ -223,6 +267,8 @@ int main(void)
         RIG_TEST(test_groups_go_apart_and_results_come_in_order),
         RIG_TEST(test_an_id_of_another_group_is_probed_after_the_sends),
         RIG_TEST(test_a_probe_waits_for_an_original_on_its_way_but_not_for_ever),
+        RIG_TEST(test_a_repeat_is_stored_once_a_purge_has_freed_its_id),
+        RIG_TEST(test_a_repeat_is_never_stored_behind_a_later_message_of_its_group),
         RIG_TEST(test_a_delete_pays_at_the_gate_and_a_visibility_change_does_not),
         RIG_TEST(test_a_send_moves_on_only_to_a_queue_of_the_same_kind),
         RIG_TEST(test_a_reply_with_a_later_version_refreshes_the_record),
