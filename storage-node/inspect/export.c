@@ -31,7 +31,7 @@ static bool add_message(struct inspection *inspection, size_t position, Pb__Mess
     const struct lead *lead = inspection->lead;
     const struct message *message = find_held(lead, inspection->numbers[position]);
     Pb__ExportResult *page = inspection->answer->exported;
-    page->departed = outbox_shipped(&lead->partition->outbox);
+    page->departed = partition_departures(lead->partition);
     if (message == NULL)
         return true;
     Pb__Saved *saved = page->messages[page->n_messages++];
@@ -81,7 +81,7 @@ void inspect_export(struct lead *lead, struct shard_call *call, const Pb__Export
     page->next = request->end;
     if (lead != NULL) {
         page->next = choose(&excerpt->inspection, request);
-        page->departed = outbox_shipped(&lead->partition->outbox);
+        page->departed = partition_departures(lead->partition);
     }
     page->messages = record_new_list(arena, &pb__saved__descriptor, excerpt->inspection.count);
     inspection_read(&excerpt->inspection, add_message);
@@ -96,7 +96,7 @@ void inspect_mark(const struct shard *shard, const struct partition *partition, 
     if (partition != NULL) {
         mark->messages = partition->index.count + outbox_count(&partition->outbox);
         mark->arrived = partition_arrivals(partition);
-        mark->departed = outbox_shipped(&partition->outbox);
+        mark->departed = partition_departures(partition);
     }
     if (partition != NULL && partition->inlets != NULL) {
         mark->sources = ARENA_NEW(arena, uint64_t, g_tree_nnodes(partition->inlets));

@@ -47,6 +47,11 @@ size_t partition_bytes(const struct partition *partition)
            outbox_count(&partition->outbox) * OUTBOUND_BYTES;
 }
 
+bool partition_is_spent(const struct partition *partition)
+{
+    return partition->dropped && outbox_count(&partition->outbox) == 0;
+}
+
 static void unpin_unless_outbound(struct partition *partition, uint64_t entry)
 {
     if (outbox_count(&partition->outbox) > 0)
@@ -102,6 +107,11 @@ uint64_t partition_arrivals(const struct partition *partition)
     return arrivals;
 }
 
+uint64_t partition_departures(const struct partition *partition)
+{
+    return partition->unrouted_departures + outbox_shipped(&partition->outbox);
+}
+
 struct task_id task_id_of(ProtobufCBinaryData bytes)
 {
     struct task_id id = {0};
@@ -134,8 +144,12 @@ static const struct row_key *prefix(struct row_key *key, const struct partition 
 static void save_head(struct partition *partition, Pb__PartitionRow *row, struct arena *arena)
 {
     struct redrive_count *redrive = &partition->redrive;
-    row->settings = partition->settings;
     row->dropped = partition->dropped;
+    if (partition_is_spent(partition)) {
+        row->unrouted_departures = partition_departures(partition);
+        return;
+    }
+    row->settings = partition->settings;
     row->purged_below = partition->purged_below;
     row->task_id = (ProtobufCBinaryData){sizeof redrive->task, redrive->task.bytes};
     row->previous_task_id = (ProtobufCBinaryData){sizeof redrive->task, redrive->previous_task.bytes};
@@ -182,6 +196,7 @@ static bool restore_head(struct partition *partition, G_GNUC_UNUSED struct slice
     const Pb__PartitionRow *row = record;
     partition->settings = row->settings == NULL ? NULL : record_dup(row->settings);
     partition->dropped = row->dropped;
+    partition->unrouted_departures = row->unrouted_departures;
     partition->purged_below = row->purged_below;
     partition->redrive =
         (struct redrive_count){task_id_of(row->task_id), row->task_moved, task_id_of(row->previous_task_id)};

@@ -31,11 +31,14 @@ struct partition {
     struct outbox outbox;
     GTree *inlets; /* By the address of each partition that has shipped here. */
     struct redrive_count redrive;
+    uint64_t unrouted_departures; /* Those whose routes were forgotten when it was spent. */
 };
 
 struct partition *partition_new(struct address address, struct replica *replica);
 void partition_free(struct partition *partition);
 size_t partition_bytes(const struct partition *partition);
+/* Whether it is dropped and its outbox empty. It then stays so, and only its departures are saved. */
+bool partition_is_spent(const struct partition *partition);
 
 /* Unpins the entry of a message that has gone, unless another message needs it. */
 void partition_release(struct partition *partition, uint64_t number);
@@ -44,6 +47,8 @@ void partition_empty(struct partition *partition);
 uint64_t *partition_inlet(struct partition *partition, struct address source);
 /* The messages that other partitions have ever shipped here. */
 uint64_t partition_arrivals(const struct partition *partition);
+/* The messages that it has ever shipped. */
+uint64_t partition_departures(const struct partition *partition);
 
 /* Pads or cuts an id to size. */
 struct task_id task_id_of(ProtobufCBinaryData bytes);

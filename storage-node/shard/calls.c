@@ -229,6 +229,15 @@ void calls_interrupt(struct shard *shard)
     }
 }
 
+bool shard_has_call(const struct shard *shard, uint64_t queue_id)
+{
+    TREE_EACH (node, shard->calls) {
+        if (((const struct shard_call *)g_tree_node_value(node))->head.queue_id == queue_id)
+            return true;
+    }
+    return false;
+}
+
 struct arena *shard_call_arena(struct shard_call *call)
 {
     return &call->arena;

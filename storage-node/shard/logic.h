@@ -75,6 +75,8 @@ void shard_answer(struct shard_call *call, Pb__Response *response);
  * the first attempt changed nothing (P7). */
 void shard_refuse(struct shard_call *call, Pb__Status status);
 
+/* Whether a call on that queue is open. */
+bool shard_has_call(const struct shard *shard, uint64_t queue_id);
 /* Lives as long as the call. */
 struct arena *shard_call_arena(struct shard_call *call);
 /* What is kept of a call's request. The last three are set for a partition request. */

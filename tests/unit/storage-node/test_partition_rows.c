@@ -1,4 +1,5 @@
-/* After any commands and any checkpoints, a partition's rows restore the same state and pins. */
+/* After any commands and any checkpoints, a partition's rows restore the same state and pins.
+ * When it is dropped, one small row is left, for which a tombstone can stand. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,6 +10,7 @@
 #include "common/base/order.h"
 #include "storage-node/partition/apply.h"
 #include "storage-node/partition/enqueue.h"
+#include "storage-node/partition/tombstones.h"
 
 enum {
     SEEDS = 30,
@@ -139,12 +141,11 @@ static void draw(struct run *run, Pb__PartitionCommand *command)
     }
 }
 
-static void step(struct run *run)
+static void apply(struct run *run, Pb__PartitionCommand *command)
 {
     Pb__Command logged = PB__COMMAND__INIT;
     logged.time_ms = logged.wall_ms = run->time_ms += below(run, 2000);
-    logged.partition = record_new(&run->arena, &pb__partition_command__descriptor);
-    draw(run, logged.partition);
+    logged.partition = command;
     partition_apply(run->partition, &logged, (struct delivery_id){1, run->index},
                     &(Pb__Response)PB__RESPONSE__INIT, &run->arena);
     arena_clear(&run->arena);
@@ -172,6 +173,51 @@ static void restart(struct run *run, struct replica *replica)
     run->partition = restored;
 }
 
+static void drop_and_ship_the_rest(struct run *run, struct replica *replica)
+{
+    Pb__PartitionCommand command = PB__PARTITION_COMMAND__INIT;
+    command.kind_case = PB__PARTITION_COMMAND__KIND_DROP;
+    apply(run, &command);
+    partition_checkpoint(run->partition, &(struct rows){.replica = replica});
+    restart(run, replica);
+    if (partition_is_spent(run->partition))
+        return;
+    Pb__Shipped shipped = PB__SHIPPED__INIT;
+    shipped.end = UINT64_MAX;
+    command.kind_case = PB__PARTITION_COMMAND__KIND_SHIPPED;
+    command.shipped = &shipped;
+    apply(run, &command);
+    partition_checkpoint(run->partition, &(struct rows){.replica = replica});
+}
+
+/* A backup relies on the count of departures, even of a queue that is deleted meanwhile. */
+static void check_its_tombstone(struct run *run, struct replica *replica)
+{
+    const uint64_t departures = partition_departures(run->partition) + outbox_count(&run->partition->outbox);
+    drop_and_ship_the_rest(run, replica);
+    assert_true(partition_is_spent(run->partition));
+    assert_int_equal(g_tree_nnodes(replica->rows), 1);
+    assert_in_range(g_bytes_get_size(g_tree_node_value(g_tree_node_first(replica->rows))), 4, 5);
+    assert_null(memchr(replica->pinned, true, sizeof replica->pinned));
+
+    struct tombstones *tombstones = tombstones_new();
+    tombstones_add(tombstones, run->partition);
+    struct rows rows = {.whole = true};
+    tombstones_write(tombstones, &rows);
+    assert_int_equal(rows.digest, digest_of(run->partition));
+    const struct address address = run->partition->address;
+    assert_false(tombstones_has(tombstones, (struct address){address.queue_id, address.partition + 1}));
+    assert_false(tombstones_has(tombstones,
+                                (struct address){address.queue_id | UINT64_C(1) << 40, address.partition}));
+
+    partition_free(run->partition);
+    run->partition = partition_new(address, replica);
+    assert_true(tombstones_take(tombstones, run->partition));
+    assert_int_equal(partition_departures(run->partition), departures);
+    restart(run, replica);
+    tombstones_free(tombstones);
+}
+
 static int order_bytes(const void *left, const void *right, G_GNUC_UNUSED void *unused)
 {
     return g_bytes_compare(left, right);
@@ -188,13 +234,16 @@ static void rows_restore_what_was_saved(G_GNUC_UNUSED void **state)
                           .destination = PB__QUEUE_SETTINGS__INIT};
         run.settings.fifo = seed % 2 == 0;
         for (run.index = 1; run.index <= STEPS; run.index++) {
-            step(&run);
+            Pb__PartitionCommand command = PB__PARTITION_COMMAND__INIT;
+            draw(&run, &command);
+            apply(&run, &command);
             if (below(&run, 20) > 0)
                 continue;
             partition_checkpoint(run.partition, &(struct rows){.replica = &replica});
             if (below(&run, 3) == 0)
                 restart(&run, &replica);
         }
+        check_its_tombstone(&run, &replica);
         partition_free(run.partition);
         g_tree_destroy(replica.rows);
         g_rand_free(run.random);
