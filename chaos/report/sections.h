@@ -3,9 +3,6 @@
 
 #include "chaos/checker/verdict.h"
 
-/* What the report calls each cause. */
-extern const char *const cause_titles[CAUSE_COUNT];
-
 /* The figures over time, and the table of the faults that they mark. `groups` is the result's. */
 void write_timelines(GString *out, const struct lives *lives, const cJSON *groups);
 /* The lives of a few messages: those in violations first, then duplicates of each cause. */

@@ -1,6 +1,7 @@
 /* The life story of a message: each call that touched it, and the changes of leader that explain it. */
 #include <inttypes.h>
 
+#include "chaos/report/causes.h"
 #include "chaos/report/markup.h"
 #include "chaos/report/sections.h"
 #include "common/base/order.h"

@@ -3,6 +3,7 @@
 
 #include "chaos/checker/figures.h"
 #include "chaos/report/axis.h"
+#include "chaos/report/causes.h"
 #include "chaos/report/markup.h"
 #include "chaos/report/plot.h"
 #include "chaos/report/sections.h"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.cluster import Cluster
-from harness.faults import admin, fault, wait_healthy
+from harness.faults import admin, fault, healed_afterwards
 from harness.wait import wait_until
 
 pytestmark = pytest.mark.all_only
@@ -19,9 +19,7 @@ def faulty_cluster():
 
 @pytest.fixture
 def cluster(faulty_cluster):
-    wait_healthy(faulty_cluster)
-    yield faulty_cluster
-    fault(faulty_cluster, "heal")
+    yield from healed_afterwards(faulty_cluster)
 
 
 def test_a_zone_is_isolated_and_recovers_while_traffic_goes_on(console, sqs, expect):

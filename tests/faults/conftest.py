@@ -4,7 +4,7 @@ import pytest
 
 from harness.accounts import CREDENTIALS
 from harness.cluster import Cluster
-from harness.faults import fault, wait_healthy
+from harness.faults import healed_afterwards
 
 
 @pytest.fixture(scope="module")
@@ -15,9 +15,7 @@ def faulty_cluster():
 
 @pytest.fixture
 def cluster(faulty_cluster):
-    wait_healthy(faulty_cluster)
-    yield faulty_cluster
-    fault(faulty_cluster, "heal")
+    yield from healed_afterwards(faulty_cluster)
 
 
 @pytest.fixture

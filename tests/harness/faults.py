@@ -26,6 +26,13 @@ def wait_healthy(cluster):
     wait_until(is_settled, "the cluster to be healthy")
 
 
+def healed_afterwards(cluster):
+    """The body of a fixture that lends one test a shared cluster, in good health."""
+    wait_healthy(cluster)
+    yield cluster
+    fault(cluster, "heal")
+
+
 class Events:
     """Follows the server events from now on."""
 

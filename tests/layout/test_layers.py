@@ -2,7 +2,8 @@
 
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 
 from harness.cluster import BIN_DIR, ROOT
 
@@ -42,6 +43,14 @@ def folder_of(path):
     return f"{steps[0]}/{steps[1]}/" if len(steps) > 2 else None
 
 
+def symbols():
+    """The external symbols of every library, in a paragraph for each object file."""
+    libraries = [BIN_DIR.parent / part / f"lib{part.rstrip('/')}.a" for part in MAY_USE]
+    return subprocess.run(
+        ["nm", "--extern-only", *libraries], capture_output=True, text=True, check=True
+    ).stdout
+
+
 def test_the_map_lists_every_folder_of_code():
     assert {folder_of(source) for source in sources()} - {None} == set(FOLDERS)
 
@@ -71,12 +80,29 @@ def test_a_folder_includes_only_those_listed_before_it():
     ] == []
 
 
+def test_no_modules_include_each_other_in_a_circle():
+    """A module is a source file with the header of the same name."""
+    uses = defaultdict(set)
+    for source, header in includes():
+        uses[source[:-2]] |= {header[:-2]} - {source[:-2]}
+    TopologicalSorter(uses).prepare()
+
+
+def test_no_files_call_each_other_in_a_circle():
+    objects = {
+        f"{text.split()[0]}{number}": text for number, text in enumerate(symbols().strip().split("\n\n"))
+    }
+    homes = {name: file for file, text in objects.items() for name in re.findall(r" [BDRT] (\w+)", text)}
+    uses = {
+        file: {homes[name] for name in re.findall(r" U (\w+)", text) if name in homes}
+        for file, text in objects.items()
+    }
+    assert homes["shard_serve"] in uses[homes["node_new"]]
+    TopologicalSorter(uses).prepare()
+
+
 def test_no_symbol_is_defined_twice():
     """Given two in static libraries, the linker may take the first for both and say nothing."""
-    libraries = [BIN_DIR.parent / part / f"lib{part.rstrip('/')}.a" for part in MAY_USE]
-    listing = subprocess.run(
-        ["nm", "--extern-only", "--defined-only", *libraries], capture_output=True, text=True, check=True
-    ).stdout
-    definitions = Counter(re.findall(r"^\w+ [BDRT] ([a-z]\w*)$", listing, re.MULTILINE))
+    definitions = Counter(re.findall(r"^\w+ [BDRT] ([a-z]\w*)$", symbols(), re.MULTILINE))
     assert definitions["replica_propose"] == 1
     assert [name for name, count in definitions.items() if count > 1] == []

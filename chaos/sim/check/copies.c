@@ -60,9 +60,7 @@ static void note_request(void *context, const struct passage *passage)
 {
     struct copies *copies = context;
     const Pb__Request *request = passage->envelope->request;
-    if (passage->envelope->kind_case != PB__ENVELOPE__KIND_REQUEST ||
-        request->kind_case != PB__REQUEST__KIND_PARTITION ||
-        request->partition->kind_case != PB__PARTITION_REQUEST__KIND_SEND)
+    if (partition_request(passage, PB__PARTITION_REQUEST__KIND_SEND) == NULL)
         return;
     struct pending *pending = g_new0(struct pending, 1);
     *pending = (struct pending){.link = passage->link, .id = request->id, .shard = request->shard};

@@ -1,5 +1,5 @@
 /* Leaders that are cut off, deposed, or wrong about the time. */
-#include "chaos/sim/scenarios/scenarios.h"
+#include "chaos/sim/scenarios/plays.h"
 #include "chaos/sim/scenarios/stage.h"
 
 #define MINUTE_MS INT64_C(60000)

@@ -1,5 +1,5 @@
-/* Dead letters whose shipment is repeated, or has nowhere to go. */
-#include "chaos/sim/scenarios/scenarios.h"
+/* Dead letters whose shipment is repeated, has nowhere to go, or never ends. */
+#include "chaos/sim/scenarios/plays.h"
 #include "chaos/sim/scenarios/stage.h"
 
 static bool is_transfer(const struct passage *passage, G_GNUC_UNUSED void *context)
@@ -63,14 +63,55 @@ void play_outbox_handed_back(struct sim_run *run)
     AWAIT(&stage, transfers->count > 0);
 
     stage.queue = source->dead_letter;
-    const uint64_t queue_id = stage_get_queue(&stage)->settings->queue_id;
-    stage_succeed(&stage, stage_start_catalog(&stage, request_on_queue(run->caller,
-                                                                       PB__CATALOG_REQUEST__KIND_DELETE_QUEUE,
-                                                                       stage.queue, queue_id)));
+    stage_delete_queue(&stage);
     stage.queue = source;
     REACHED(stage_count_messages(&stage).outbound == 1);
     transfers->withholds = false;
     AWAIT(&stage, stage_count_messages(&stage).outbound == 0);
     stage_receive_expected(&stage, message, 1);
+    stage_end(&stage);
+}
+
+static const Pb__MoveTask *latest_task(struct stage *stage, Pb__QueueName *source)
+{
+    Pb__CatalogRequest *list = sim_request_new(stage->run->caller, PB__CATALOG_REQUEST__KIND_LIST_TASKS);
+    list->list_tasks = source;
+    return stage_succeed(stage, stage_start_catalog(stage, list))->response->tasks[0];
+}
+
+/* With every process frozen, hours cost next to nothing. */
+static void sleep_until(struct stage *stage, uint64_t time_us)
+{
+    for (unsigned i = 0; i < stage->world->server_count; i++)
+        process_set_frozen(&stage->world->servers[i].process, true);
+    stage_wait(stage, time_us - stage->run->scheduler->now_us);
+    world_heal(stage->world);
+    run_await_settled(stage->run);
+}
+
+/* A move task whose messages cannot be shipped fails after 36 hours, and no sooner. */
+void play_endless_move(struct sim_run *run)
+{
+    struct stage stage;
+    open_with_dead_letters(&stage, run);
+    give_up_on_a_message(&stage);
+    stage.queue = stage.queue->dead_letter;
+    AWAIT(&stage, stage_count_messages(&stage).visible == 1);
+    struct tap *transfers = stage_tap(&stage, (struct tap){.test = is_transfer, .withholds = true});
+    Pb__QueueName *dead =
+        request_on_queue(run->caller, PB__CATALOG_REQUEST__KIND_GET_QUEUE, stage.queue, 0)->get_queue;
+    Pb__CatalogRequest *start = sim_request_new(run->caller, PB__CATALOG_REQUEST__KIND_START_TASK);
+    start->start_task->source = dead;
+    const uint64_t limit_us =
+        stage_succeed(&stage, stage_start_catalog(&stage, start))->started_us + SECOND * 36 * 3600;
+    AWAIT(&stage, transfers->count > 0);
+
+    sleep_until(&stage, limit_us - 30 * SECOND);
+    stage_wait(&stage, limit_us - SECOND - run->scheduler->now_us);
+    EXPECT(latest_task(&stage, dead)->state == PB__MOVE_STATE__MOVE_RUNNING);
+    stage_wait(&stage, 2 * SECOND);
+    const Pb__MoveTask *task = latest_task(&stage, dead);
+    EXPECT(task->state == PB__MOVE_STATE__MOVE_FAILED && strstr(task->failure, "36 hours") != NULL);
+    transfers->withholds = false;
     stage_end(&stage);
 }

@@ -1,5 +1,5 @@
 /* Disks and memory that are full, and disks that are slow. */
-#include "chaos/sim/scenarios/scenarios.h"
+#include "chaos/sim/scenarios/plays.h"
 #include "chaos/sim/scenarios/stage.h"
 
 enum {

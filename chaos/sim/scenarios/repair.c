@@ -1,6 +1,6 @@
 /* Nodes that lose their data, or are replaced. */
 #include "chaos/sim/check/content.h"
-#include "chaos/sim/scenarios/scenarios.h"
+#include "chaos/sim/scenarios/plays.h"
 #include "chaos/sim/scenarios/stage.h"
 #include "common/base/record.h"
 

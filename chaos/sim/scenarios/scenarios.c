@@ -1,5 +1,7 @@
 #include "chaos/sim/scenarios/scenarios.h"
 
+#include "chaos/sim/scenarios/plays.h"
+
 const struct script SCENARIOS[] = {
     {"uncommitted-delivery", play_uncommitted_delivery},
     {"uncommitted-dedup", play_uncommitted_dedup},
@@ -11,9 +13,11 @@ const struct script SCENARIOS[] = {
     {"leader-clock", play_leader_clock},
     {"outbox-shipped-twice", play_outbox_shipped_twice},
     {"outbox-handed-back", play_outbox_handed_back},
+    {"endless-move", play_endless_move},
     {"snapshot-bodies", play_snapshot_bodies},
     {"stale-settings", play_stale_settings},
     {"retried-purge", play_retried_purge},
+    {"deleted-queue", play_deleted_queue},
     {"full-disks", play_full_disks},
     {"full-memory", play_full_memory},
     {"disk-stall", play_disk_stall},

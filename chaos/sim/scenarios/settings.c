@@ -1,5 +1,5 @@
-/* Settings and purges that arrive late, or twice. */
-#include "chaos/sim/scenarios/scenarios.h"
+/* Settings, purges and deletions that arrive late, or twice. */
+#include "chaos/sim/scenarios/plays.h"
 #include "chaos/sim/scenarios/stage.h"
 
 enum {
@@ -77,5 +77,35 @@ void play_retried_purge(struct sim_run *run)
     stage_succeed(&stage, purge);
     REACHED(purges->count >= 2);
     stage_receive_expected(&stage, later, 1);
+    stage_end(&stage);
+}
+
+/* Front ends that have missed a deletion send to the queue when only its tombstone is left: first as the
+ * leader holds it in memory, and then as it is read from the disks. */
+void play_deleted_queue(struct sim_run *run)
+{
+    struct stage stage;
+    struct world_options options = stage_options();
+    options.frontends = 3;
+    stage_build(&stage, run, &options, false);
+    stage_begin(&stage);
+    stage_send_one(&stage);
+    struct server *stale[] = {stage.fe2, &stage.world->frontends[2]};
+    for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
+        stage_tap(&stage, (struct tap){.test = is_notice_for, .context = stale[i], .withholds = true});
+    stage_delete_queue(&stage);
+    stage.world->catalog_stalled = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(stale); i++) {
+        stage_wait(&stage, 15 * SECOND);
+        const uint64_t met = survey_event(stage.world, "tombstone_met");
+        stage.via = stale[i];
+        EXPECT(run_await(run, stage_start_send(&stage, NULL))->status != PB__STATUS__OK);
+        REACHED(survey_event(stage.world, "tombstone_met") > met);
+        for (unsigned node = 0; node < stage.world->node_count; node++) {
+            server_stop(&stage.world->nodes[node], DEPARTURE_POWER_CUT);
+            server_start(&stage.world->nodes[node]);
+        }
+    }
     stage_end(&stage);
 }

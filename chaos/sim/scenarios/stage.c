@@ -147,6 +147,14 @@ Pb__Queue *stage_get_queue(struct stage *stage)
     return stage_succeed(stage, stage_start_catalog(stage, get))->response->queue;
 }
 
+void stage_delete_queue(struct stage *stage)
+{
+    const uint64_t queue_id = stage_get_queue(stage)->settings->queue_id;
+    Pb__CatalogRequest *request =
+        request_on_queue(stage->run->caller, PB__CATALOG_REQUEST__KIND_DELETE_QUEUE, stage->queue, queue_id);
+    stage_succeed(stage, stage_start_catalog(stage, request));
+}
+
 static bool run_tap(void *context, const struct passage *passage)
 {
     struct tap *tap = context;
@@ -160,14 +168,4 @@ struct tap *stage_tap(struct stage *stage, struct tap tap)
     struct tap *kept = arena_copy(&stage->world->arena, &tap, sizeof tap);
     world_observe(stage->world, &(struct observer){.withholds = run_tap, .context = kept});
     return kept;
-}
-
-const Pb__PartitionRequest *partition_request(const struct passage *passage,
-                                              Pb__PartitionRequest__KindCase kind)
-{
-    const Pb__Request *request = passage->envelope->request;
-    const bool matches = passage->envelope->kind_case == PB__ENVELOPE__KIND_REQUEST &&
-                         request->kind_case == PB__REQUEST__KIND_PARTITION &&
-                         request->partition->kind_case == kind;
-    return matches ? request->partition : NULL;
 }

@@ -56,6 +56,7 @@ struct delivery *stage_receive_expected(struct stage *stage, const struct sim_me
                                         uint32_t visibility_s);
 Pb__Counts stage_count_messages(struct stage *stage);
 Pb__Queue *stage_get_queue(struct stage *stage);
+void stage_delete_queue(struct stage *stage);
 
 /* Counts the envelopes that pass a test as they arrive, and withholds them while `withholds` is set. */
 struct tap {
@@ -66,6 +67,3 @@ struct tap {
 };
 /* The tap lasts as long as the world. Its context need last only until stage_end() returns. */
 struct tap *stage_tap(struct stage *stage, struct tap tap);
-/* The envelope's request to a partition, if it is of that kind. */
-const Pb__PartitionRequest *partition_request(const struct passage *passage,
-                                              Pb__PartitionRequest__KindCase kind);

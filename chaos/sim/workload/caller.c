@@ -66,9 +66,7 @@ static void follow_send(void *context, const struct passage *passage)
 {
     const struct sim_caller *caller = context;
     const Pb__Request *request = passage->envelope->request;
-    if (passage->envelope->kind_case != PB__ENVELOPE__KIND_REQUEST ||
-        request->kind_case != PB__REQUEST__KIND_PARTITION ||
-        request->partition->kind_case != PB__PARTITION_REQUEST__KIND_SEND)
+    if (partition_request(passage, PB__PARTITION_REQUEST__KIND_SEND) == NULL)
         return;
     struct sim_call *send =
         content_find_by_uuid(caller->history, request->partition->send->messages[0]->uuid)->send;

@@ -17,6 +17,17 @@ struct passage {
     const Pb__Envelope *envelope;
 };
 
+/* The envelope's request to a partition, if it is of that kind. */
+static inline const Pb__PartitionRequest *partition_request(const struct passage *passage,
+                                                            Pb__PartitionRequest__KindCase kind)
+{
+    const Pb__Request *request = passage->envelope->request;
+    const bool matches = passage->envelope->kind_case == PB__ENVELOPE__KIND_REQUEST &&
+                         request->kind_case == PB__REQUEST__KIND_PARTITION &&
+                         request->partition->kind_case == kind;
+    return matches ? request->partition : NULL;
+}
+
 struct observer {
     void (*sent)(void *context, const struct passage *passage);
     /* Just before the receiver's logic is given it. */

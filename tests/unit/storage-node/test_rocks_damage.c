@@ -90,6 +90,38 @@ static char *first_file(struct rocks_fixture *fixture, const char *pattern)
     return g_strdup(paths[0]);
 }
 
+/* One file of an image, as it is before any damage. */
+typedef struct {
+    GHashTable *image;
+    char *path;
+    const uint8_t *bytes;
+    size_t size;
+} victim;
+
+static void victim_clear(victim *file)
+{
+    g_hash_table_unref(file->image);
+    g_free(file->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(victim, victim_clear)
+
+static victim choose_victim(struct rocks_fixture *fixture, const char *pattern)
+{
+    victim file = {.image = make_image(fixture)};
+    file.path = first_file(fixture, pattern);
+    file.bytes = g_bytes_get_data(g_hash_table_lookup(file.image, file.path), &file.size);
+    return file;
+}
+
+/* Restores the image, with those bits of one byte flipped. */
+static void flip(struct rocks_fixture *fixture, const victim *file, size_t at, uint8_t bits)
+{
+    restore(fixture, file->image);
+    g_autofree uint8_t *flipped = g_memdup2(file->bytes, file->size);
+    flipped[at] ^= bits;
+    write_file(file->path, flipped, file->size);
+}
+
 /* Some damage makes RocksDB abort. That may happen once, here, but not at the next start. */
 static void open_in_a_child(struct rocks_fixture *fixture)
 {
@@ -105,18 +137,12 @@ static void open_in_a_child(struct rocks_fixture *fixture)
 /* Flips a bit in every `stride`th byte in turn, and returns the percentage that was noticed. */
 static size_t flip_bits(struct rocks_fixture *fixture, const char *pattern, size_t stride)
 {
-    g_autoptr(GHashTable) files = make_image(fixture);
-    g_autofree char *path = first_file(fixture, pattern);
-    size_t size = 0;
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(files, path), &size);
+    g_auto(victim) file = choose_victim(fixture, pattern);
     size_t tried = 0;
     size_t noticed = 0;
-    for (size_t at = 0; at < size; at += stride, tried++) {
-        restore(fixture, files);
-        g_autofree uint8_t *flipped = g_memdup2(whole, size);
-        flipped[at] ^= 1 << (tried % 8);
-        write_file(path, flipped, size);
-        if (g_str_has_suffix(path, ".sst"))
+    for (size_t at = 0; at < file.size; at += stride, tried++) {
+        flip(fixture, &file, at, 1 << (tried % 8));
+        if (g_str_has_suffix(file.path, ".sst"))
             open_in_a_child(fixture);
         noticed += damage_is_noticed(fixture);
     }
@@ -142,16 +168,10 @@ static void test_a_flipped_bit_in_a_table_loses_nothing_unnoticed(void **state)
 static void test_damage_that_makes_rocksdb_abort_is_noticed_at_the_next_start(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) files = make_image(fixture);
-    g_autofree char *path = first_file(fixture, "store/*.sst");
-    size_t size = 0;
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(files, path), &size);
+    g_auto(victim) file = choose_victim(fixture, "store/*.sst");
     /* The block of properties, which ends in a count and its flag bit, lies near the end. */
-    for (size_t at = size - 160; at < size - 128; at++) {
-        restore(fixture, files);
-        g_autofree uint8_t *flipped = g_memdup2(whole, size);
-        flipped[at] ^= 0x80;
-        write_file(path, flipped, size);
+    for (size_t at = file.size - 160; at < file.size - 128; at++) {
+        flip(fixture, &file, at, 0x80);
         open_in_a_child(fixture);
         assert_true(damage_is_noticed(fixture));
     }
@@ -188,26 +208,20 @@ static void test_a_missing_or_shortened_file_is_noticed(void **state)
 static void test_a_record_lost_from_the_middle_of_the_log_is_noticed(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) files = make_image(fixture);
-    g_autofree char *path = first_file(fixture, "store/*.log");
-    size_t size = 0;
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(files, path), &size);
-    write_file(path, whole + size / 3, size - size / 3);
+    g_auto(victim) file = choose_victim(fixture, "store/*.log");
+    write_file(file.path, file.bytes + file.size / 3, file.size - file.size / 3);
     assert_true(damage_is_noticed(fixture));
 }
 
 static void test_a_torn_write_that_was_never_synced_is_not_damage(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) files = make_image(fixture);
-    g_autofree char *path = first_file(fixture, "store/*.log");
-    size_t size = 0;
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(files, path), &size);
-    for (size_t torn = 1; torn < size / 3; torn += 4) {
-        restore(fixture, files);
-        g_autoptr(GByteArray) log = g_byte_array_append(g_byte_array_new(), whole, size);
-        g_byte_array_append(log, whole, torn);
-        write_file(path, log->data, log->len);
+    g_auto(victim) file = choose_victim(fixture, "store/*.log");
+    for (size_t torn = 1; torn < file.size / 3; torn += 4) {
+        restore(fixture, file.image);
+        g_autoptr(GByteArray) log = g_byte_array_append(g_byte_array_new(), file.bytes, file.size);
+        g_byte_array_append(log, file.bytes, torn);
+        write_file(file.path, log->data, log->len);
         assert_false(damage_is_noticed(fixture));
     }
 }
