@@ -1,9 +1,9 @@
 /* store.h: all that logic knows of the disk: ordered keys, written in atomic batches.
- * Production binds it to RocksDB.
+ * Production binds it to a journal and RocksDB.
  *
  * Writes gather in an open batch until commit(). Batches become durable in order, each whole or not
  * at all. A write that fails ends the process, so no caller handles one. A read sees every batch
- * whose commit has been reported, and perhaps later ones.
+ * whose commit has been reported, and perhaps parts of later ones.
  *
  * Callbacks run on the loop thread, never from inside these functions, and cannot be cancelled.
  * Slices are borrowed for the length of the call or callback. */

@@ -28,6 +28,13 @@ static inline void *tree_first(GTree *tree)
     return node == NULL ? NULL : g_tree_node_value(node);
 }
 
+/* The node with the highest key that is not above `key`, or NULL. */
+static inline GTreeNode *tree_floor(GTree *tree, const void *key)
+{
+    GTreeNode *after = g_tree_upper_bound(tree, key);
+    return after == NULL ? g_tree_node_last(tree) : g_tree_node_previous(after);
+}
+
 /* Walks a tree in order. The body must not add or remove keys. */
 #define TREE_EACH(node, tree) \
     for (GTreeNode * (node) = g_tree_node_first(tree); (node) != NULL; (node) = g_tree_node_next(node))

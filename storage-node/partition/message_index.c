@@ -73,8 +73,7 @@ static struct page *page_covering(const struct message_index *index, uint64_t nu
 {
     if (index->pages == NULL)
         return NULL;
-    GTreeNode *after = g_tree_upper_bound(index->pages, &number);
-    GTreeNode *node = after == NULL ? g_tree_node_last(index->pages) : g_tree_node_previous(after);
+    GTreeNode *node = tree_floor(index->pages, &number);
     return node == NULL ? NULL : g_tree_node_value(node);
 }
 

@@ -3,52 +3,47 @@
 #include <string.h>
 
 #include "common/base/check.h"
+#include "common/base/order.h"
 
+/* Little-endian. The key and the operand follow. */
 struct change_header {
-    enum change_kind kind;
+    uint32_t kind;
     uint32_t key_size;
     uint32_t operand_size;
 };
 
-static bool precedes(struct slice left, struct slice right)
+int key_order(struct slice left, struct slice right)
 {
     const size_t shared = MIN(left.size, right.size);
     const int order = shared == 0 ? 0 : memcmp(left.data, right.data, shared);
-    return order < 0 || (order == 0 && left.size < right.size);
+    return order != 0 ? order : order_of(left.size, right.size);
 }
 
-void changes_add(GByteArray *changes, enum change_kind kind, struct slice key, struct slice operand)
+void changes_add(GByteArray *changes, struct change change)
 {
-    ASSERT(key.size > 0);
-    /* RocksDB would log a backward range, and then refuse both it and the log. */
-    if (kind == CHANGE_ERASE_RANGE && !precedes(key, operand))
+    ASSERT(change.key.size > 0);
+    /* RocksDB would refuse a backward range, now and at every start. */
+    if (change.kind == CHANGE_ERASE_RANGE && key_order(change.key, change.operand) >= 0)
         return;
-    const struct change_header header = {kind, key.size, operand.size};
+    const struct change_header header = {GUINT32_TO_LE(change.kind), GUINT32_TO_LE(change.key.size),
+                                         GUINT32_TO_LE(change.operand.size)};
     g_byte_array_append(changes, (const uint8_t *)&header, sizeof header);
-    g_byte_array_append(changes, key.data, key.size);
-    g_byte_array_append(changes, operand.data, operand.size);
+    g_byte_array_append(changes, change.key.data, change.key.size);
+    g_byte_array_append(changes, change.operand.data, change.operand.size);
 }
 
-void changes_replay(const GByteArray *changes, rocksdb_writebatch_t *batch, struct upkeep *upkeep)
+bool changes_next(GBytes *changes, size_t *offset, struct change *change)
 {
-    for (size_t at = 0; at < changes->len;) {
-        struct change_header header;
-        memcpy(&header, changes->data + at, sizeof header);
-        const struct slice key = {changes->data + at + sizeof header, header.key_size};
-        const struct slice operand = {(const char *)key.data + key.size, header.operand_size};
-        at += sizeof header + key.size + operand.size;
-        switch (header.kind) {
-        case CHANGE_PUT:
-            rocksdb_writebatch_put(batch, key.data, key.size, operand.data, operand.size);
-            break;
-        case CHANGE_ERASE:
-            rocksdb_writebatch_delete(batch, key.data, key.size);
-            break;
-        case CHANGE_ERASE_RANGE:
-            rocksdb_writebatch_delete_range(batch, key.data, key.size, operand.data, operand.size);
-            upkeep_note_erased_range(upkeep, key, operand);
-            break;
-        }
-    }
-    upkeep_note_write(upkeep, changes->len);
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(changes, &size);
+    if (*offset == size)
+        return false;
+    struct change_header header;
+    memcpy(&header, bytes + *offset, sizeof header);
+    const char *key = bytes + *offset + sizeof header;
+    change->kind = GUINT32_FROM_LE(header.kind);
+    change->key = (struct slice){key, GUINT32_FROM_LE(header.key_size)};
+    change->operand = (struct slice){key + change->key.size, GUINT32_FROM_LE(header.operand_size)};
+    *offset += sizeof header + change->key.size + change->operand.size;
+    return true;
 }

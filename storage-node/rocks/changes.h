@@ -1,16 +1,26 @@
-/* changes.h: the writes of one commit, as bytes that pass from the loop to the writing thread.
- * RocksDB's own batches cannot be joined, and commits that wait together must become one write. */
+/* changes.h: the writes of one commit, as the bytes of a record in the journal. */
 #pragma once
 
-#include "storage-node/rocks/upkeep.h"
+#include <glib.h>
 
+#include "replication/store.h"
+
+/* These numbers are stored. */
 enum change_kind {
-    CHANGE_PUT,
-    CHANGE_ERASE,
-    CHANGE_ERASE_RANGE,
+    CHANGE_PUT = 0,
+    CHANGE_ERASE = 1,
+    CHANGE_ERASE_RANGE = 2,
 };
 
-/* `operand` is a put's value or a range's end. */
-void changes_add(GByteArray *changes, enum change_kind kind, struct slice key, struct slice operand);
-/* Adds the changes to the batch, and tells the upkeep of them. */
-void changes_replay(const GByteArray *changes, rocksdb_writebatch_t *batch, struct upkeep *upkeep);
+struct change {
+    enum change_kind kind;
+    struct slice key;
+    struct slice operand; /* A put's value or a range's end. */
+};
+
+void changes_add(GByteArray *changes, struct change change);
+/* Reads the change at *offset, and moves that on. False at the end. */
+bool changes_next(GBytes *changes, size_t *offset, struct change *change);
+
+/* The order of keys in the store. */
+int key_order(struct slice left, struct slice right);

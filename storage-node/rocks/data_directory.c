@@ -15,20 +15,21 @@ static bool fail(const struct data_directory *directory, const char *action, GEr
     return FAIL(error, "cannot %s the data directory %s: %s", action, directory->path, g_strerror(errno));
 }
 
-/* A new folder survives a power cut only once its parent is synced. */
+bool sync_folder(const char *path)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    const bool synced = fsync(folder) == 0;
+    close(folder);
+    return synced;
+}
+
 static bool make_folder(const char *path)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return true;
-    if (g_mkdir_with_parents(path, 0700) != 0)
-        return false;
-    g_autofree char *parent_path = g_build_filename(path, "..", NULL);
-    const int parent = open(parent_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (parent < 0)
-        return false;
-    const bool synced = fsync(parent) == 0;
-    close(parent);
-    return synced;
+    g_autofree char *parent = g_build_filename(path, "..", NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR) ||
+           (g_mkdir_with_parents(path, 0700) == 0 && sync_folder(parent));
 }
 
 bool data_directory_init(struct data_directory *directory, const char *path, GError **error)

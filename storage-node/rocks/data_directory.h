@@ -19,3 +19,6 @@ void data_directory_fini(struct data_directory *directory);
 bool data_directory_set_aside(const struct data_directory *directory, const char *reason, GError **error);
 /* What the file system has left. */
 uint64_t data_directory_free_bytes(const struct data_directory *directory);
+
+/* A new file or folder survives a power cut only once its parent is synced. Sets errno. */
+bool sync_folder(const char *path);

@@ -4,17 +4,31 @@
 
 #include "common/base/check.h"
 #include "storage-node/rocks/abort_mark.h"
+#include "storage-node/rocks/damage.h"
+#include "storage-node/rocks/format.h"
+
+enum {
+    PERSISTED_TIER = 2 /* RocksDB's kPersistedTier. */
+};
+
+/* Little-endian. With no journal, only the sequence number is stored. */
+struct stored_bookmark {
+    uint64_t sequence;
+    uint64_t format;
+    uint64_t salt;
+    uint64_t record;
+};
 
 static const char tuning[] =
     /* A torn last write is dropped; any other fault in the log is an error. */
     "wal_recovery_mode=kTolerateCorruptedTailRecords;paranoid_checks=true;"
-    /* Most entries are erased while still in memory, and so never reach a table. */
+    "avoid_flush_during_shutdown=true;"
     "write_buffer_size=64M;max_write_buffer_number=3;arena_block_size=1M;"
     "allow_concurrent_memtable_write=false;compression=kNoCompression;allow_fallocate=false;"
     /* Small steps, so that a compaction needs little free space. */
     "level_compaction_dynamic_level_bytes=true;max_bytes_for_level_base=128M;target_file_size_base=32M;"
     "max_compaction_bytes=256M;max_background_flushes=1;max_background_compactions=2;"
-    /* Tables reach the disk as they are written, not in a burst that holds up the log's sync. */
+    /* Tables reach the disk as they are written, not in a burst that holds up the journal's sync. */
     "bytes_per_sync=1M;optimize_filters_for_hits=true;max_file_opening_threads=1;"
     "block_based_table_factory={block_size=16K;checksum=kXXH3;filter_policy=bloomfilter:10:false};"
     "info_log_level=WARN_LEVEL;max_log_file_size=1M;keep_log_file_num=2;max_manifest_file_size=16M;"
@@ -34,7 +48,7 @@ static bool succeeded(char *cause, GError **error)
 {
     if (cause == NULL)
         return true;
-    g_set_error_literal(error, is_damage(cause) ? DATABASE_DAMAGE : G_FILE_ERROR, G_FILE_ERROR_FAILED, cause);
+    g_set_error_literal(error, is_damage(cause) ? STORE_DAMAGE : G_FILE_ERROR, G_FILE_ERROR_FAILED, cause);
     rocksdb_free(cause);
     return false;
 }
@@ -43,6 +57,7 @@ static rocksdb_options_t *tuned_options(void)
 {
     rocksdb_options_t *defaults = rocksdb_options_create();
     rocksdb_options_set_create_if_missing(defaults, true);
+    /* In format 1, each write in RocksDB's log adds to the sequence number in the bookmark. */
     rocksdb_options_set_uint64add_merge_operator(defaults);
     rocksdb_options_t *options = rocksdb_options_create();
     char *cause = NULL;
@@ -52,107 +67,163 @@ static rocksdb_options_t *tuned_options(void)
     return options;
 }
 
-static bool check_tally(const struct database *database, rocksdb_t *rocks, GError **error)
+static bool read_bookmark(rocksdb_t *rocks, const rocksdb_readoptions_t *options, struct bookmark *bookmark,
+                          GError **error)
 {
-    uint64_t tally = 0;
+    struct stored_bookmark stored = {.format = GUINT64_TO_LE(STORE_WITHOUT_JOURNAL)};
     size_t size = 0;
     char *cause = NULL;
-    char *value = rocksdb_get(rocks, database->reading, "", 0, &size, &cause);
-    if (size == sizeof tally)
-        memcpy(&tally, value, size);
+    char *value = rocksdb_get(rocks, options, "", 0, &size, &cause);
+    if (value != NULL)
+        memcpy(&stored, value, MIN(size, sizeof stored));
     rocksdb_free(value);
-    if (!succeeded(cause, error))
+    *bookmark = (struct bookmark){GUINT64_FROM_LE(stored.sequence),
+                                  {GUINT64_FROM_LE(stored.salt), GUINT64_FROM_LE(stored.record)}};
+    return succeeded(cause, error) && store_format_known(GUINT64_FROM_LE(stored.format), error);
+}
+
+static bool check_bookmark(rocksdb_t *rocks, uint64_t made, struct bookmark *bookmark, GError **error)
+{
+    rocksdb_readoptions_t *options = rocksdb_readoptions_create();
+    const bool read = read_bookmark(rocks, options, bookmark, error);
+    rocksdb_readoptions_destroy(options);
+    if (!read)
         return false;
-    tally = GUINT64_FROM_LE(tally);
-    const uint64_t made = MAX(rocksdb_get_latest_sequence_number(rocks), database->witness.sequence);
-    if (tally != made)
-        g_set_error(error, DATABASE_DAMAGE, G_FILE_ERROR_FAILED,
-                    "it holds %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " synced writes", tally, made);
-    return tally == made;
+    /* With no journal, every write that RocksDB numbered was durable. */
+    if (bookmark->filed.salt == 0)
+        made = MAX(made, rocksdb_get_latest_sequence_number(rocks));
+    if (bookmark->sequence < made)
+        g_set_error(error, STORE_DAMAGE, G_FILE_ERROR_FAILED,
+                    "it holds %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " synced writes",
+                    bookmark->sequence, made);
+    return bookmark->sequence >= made;
 }
 
 /* Read-only, because opening to write deletes whatever recovery has passed over. */
-static bool inspect(const struct database *database, const rocksdb_options_t *options, const char *folder,
-                    GError **error)
+bool database_inspect(const char *folder, uint64_t durable_sequence, struct bookmark *bookmark,
+                      GError **error)
 {
+    *bookmark = (struct bookmark){0};
     g_autofree char *current = g_build_filename(folder, "CURRENT", NULL);
-    if (database->witness.sequence == 0 && !g_file_test(current, G_FILE_TEST_EXISTS))
+    if (durable_sequence == 0 && !g_file_test(current, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *mark = g_build_filename(folder, "ABORTED", NULL);
     if (g_file_test(mark, G_FILE_TEST_EXISTS)) {
-        g_set_error(error, DATABASE_DAMAGE, G_FILE_ERROR_FAILED, "RocksDB aborted while it read the files");
+        g_set_error(error, STORE_DAMAGE, G_FILE_ERROR_FAILED, "RocksDB aborted while it read the files");
         return false;
     }
-    rocksdb_options_t *existing = rocksdb_options_create_copy((rocksdb_options_t *)options);
-    rocksdb_options_set_create_if_missing(existing, false);
+    rocksdb_options_t *options = tuned_options();
+    rocksdb_options_set_create_if_missing(options, false);
     char *cause = NULL;
     abort_mark_arm(mark);
-    rocksdb_t *rocks = rocksdb_open_for_read_only(existing, folder, false, &cause);
+    rocksdb_t *rocks = rocksdb_open_for_read_only(options, folder, false, &cause);
     abort_mark_disarm();
-    rocksdb_options_destroy(existing);
+    rocksdb_options_destroy(options);
     if (!succeeded(cause, error))
         return false;
-    const bool whole = check_tally(database, rocks, error);
+    const bool whole = check_bookmark(rocks, durable_sequence, bookmark, error);
     rocksdb_close(rocks);
     return whole;
 }
 
-static bool open_rocks(struct database *database, const char *folder, GError **error)
+struct database *database_open(const char *folder, GError **error)
 {
     rocksdb_options_t *options = tuned_options();
     char *cause = NULL;
-    if (inspect(database, options, folder, error))
-        database->rocks = rocksdb_open(options, folder, &cause);
+    rocksdb_t *rocks = rocksdb_open(options, folder, &cause);
     rocksdb_options_destroy(options);
-    return succeeded(cause, error) && database->rocks != NULL;
-}
-
-struct database *database_open(const char *folder, GError **error)
-{
-    struct database *database = g_new0(struct database, 1);
-    database->reading = rocksdb_readoptions_create();
-    database->synced = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_set_sync(database->synced, true);
-    if (witness_open(&database->witness, folder, error) && open_rocks(database, folder, error)) {
-        /* Recovery has synced all that it found, and logic will now rely on it. */
-        database->witness.sequence = rocksdb_get_latest_sequence_number(database->rocks);
-        if (witness_write(&database->witness, error))
-            return database;
-    }
-    database_close(database);
-    return NULL;
+    if (!succeeded(cause, error))
+        return NULL;
+    struct database *database = g_new(struct database, 1);
+    *database = (struct database){.rocks = rocks,
+                                  .unlogged = rocksdb_writeoptions_create(),
+                                  .reading = rocksdb_readoptions_create(),
+                                  .reading_tables = rocksdb_readoptions_create()};
+    rocksdb_writeoptions_disable_WAL(database->unlogged, true);
+    rocksdb_readoptions_set_read_tier(database->reading_tables, PERSISTED_TIER);
+    return database;
 }
 
 void database_close(struct database *database)
 {
-    g_clear_pointer(&database->rocks, rocksdb_close);
-    witness_close(&database->witness);
-    rocksdb_writeoptions_destroy(database->synced);
+    rocksdb_close(database->rocks);
+    rocksdb_writeoptions_destroy(database->unlogged);
     rocksdb_readoptions_destroy(database->reading);
+    rocksdb_readoptions_destroy(database->reading_tables);
     g_free(database);
 }
 
-bool database_write(struct database *database, rocksdb_writebatch_t *batch, GError **error)
+static bool write_batch(struct database *database, const rocksdb_writeoptions_t *options,
+                        rocksdb_writebatch_t *batch, GError **error)
 {
-    const uint64_t operations = GUINT64_TO_LE((uint64_t)rocksdb_writebatch_count(batch) + 1);
-    rocksdb_writebatch_merge(batch, "", 0, (const char *)&operations, sizeof operations);
     char *cause = NULL;
-    rocksdb_write(database->rocks, database->synced, batch, &cause);
+    rocksdb_write(database->rocks, options, batch, &cause);
     rocksdb_writebatch_clear(batch);
-    if (!succeeded(cause, error))
-        return false;
-    database->witness.sequence = rocksdb_get_latest_sequence_number(database->rocks);
-    return witness_write(&database->witness, error);
+    return succeeded(cause, error);
 }
 
-bool database_flush(struct database *database, GError **error)
+/* As the batch's last write. */
+static struct bookmark add_bookmark(struct database *database, rocksdb_writebatch_t *batch,
+                                    struct journal_mark filed)
+{
+    const uint64_t sequence =
+        rocksdb_get_latest_sequence_number(database->rocks) + rocksdb_writebatch_count(batch) + 1;
+    const struct stored_bookmark stored = {GUINT64_TO_LE(sequence), GUINT64_TO_LE(STORE_WITH_JOURNAL),
+                                           GUINT64_TO_LE(filed.salt), GUINT64_TO_LE(filed.number)};
+    rocksdb_writebatch_put(batch, "", 0, (const char *)&stored,
+                           filed.salt == 0 ? sizeof stored.sequence : sizeof stored);
+    return (struct bookmark){sequence, filed};
+}
+
+bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct journal_mark filed,
+                    GError **error)
+{
+    add_bookmark(database, batch, filed);
+    return write_batch(database, database->unlogged, batch, error);
+}
+
+static bool flush(struct database *database, bool wait, GError **error)
 {
     rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
-    rocksdb_flushoptions_set_wait(options, false);
+    rocksdb_flushoptions_set_wait(options, wait);
     char *cause = NULL;
     rocksdb_flush(database->rocks, options, &cause);
     rocksdb_flushoptions_destroy(options);
     return succeeded(cause, error);
+}
+
+bool database_settle(struct database *database, struct journal_mark filed, struct bookmark *bookmark,
+                     GError **error)
+{
+    if (!flush(database, true, error))
+        return false;
+    rocksdb_writeoptions_t *synced = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_set_sync(synced, true);
+    rocksdb_writebatch_t *batch = rocksdb_writebatch_create();
+    *bookmark = add_bookmark(database, batch, filed);
+    const bool written = write_batch(database, synced, batch, error);
+    rocksdb_writebatch_destroy(batch);
+    rocksdb_writeoptions_destroy(synced);
+    return written;
+}
+
+bool database_start_flush(struct database *database, GError **error)
+{
+    return flush(database, false, error);
+}
+
+bool database_durable_bookmark(struct database *database, struct bookmark *bookmark, GError **error)
+{
+    return read_bookmark(database->rocks, database->reading_tables, bookmark, error);
+}
+
+/* RocksDB tells of such a failure only by refusing the next write. */
+bool database_check(struct database *database, GError **error)
+{
+    rocksdb_writebatch_t *nothing = rocksdb_writebatch_create();
+    const bool written = write_batch(database, database->unlogged, nothing, error);
+    rocksdb_writebatch_destroy(nothing);
+    return written;
 }
 
 static bool finish_read(char *cause, struct store_rows *result, GError **error)
@@ -222,4 +293,14 @@ uint64_t database_figure(struct database *database, const char *property)
     uint64_t value = 0;
     ASSERT(rocksdb_property_int(database->rocks, property, &value) == 0);
     return value;
+}
+
+uint64_t database_range_bytes(struct database *database, struct slice first, struct slice end)
+{
+    uint64_t bytes = 0;
+    char *cause = NULL;
+    rocksdb_approximate_sizes(database->rocks, 1, &(const char *){first.data}, &first.size,
+                              &(const char *){end.data}, &end.size, &bytes, &cause);
+    rocksdb_free(cause); /* With no estimate, the range counts as empty. */
+    return bytes;
 }

@@ -1,37 +1,49 @@
 /* database.h: one RocksDB, tuned for a log, and checked for lost writes when it opens.
  *
- * RocksDB's checksums catch changed bytes, but its recovery passes over some missing ones: the end
- * of a log or manifest, or a zeroed block. So every write also adds its number of operations to a
- * tally under the empty key. The tally equals RocksDB's sequence number unless a write in the middle
- * is missing, and reaches the witness's unless the last ones are.
+ * The journal makes writes durable, so RocksDB's own log is off. Each write also sets a bookmark,
+ * under the empty key, to RocksDB's sequence number and to the journal's last record in the write.
+ * RocksDB's recovery passes over a manifest that is cut short, but the bookmark then shows it.
  *
- * Threads: every function blocks. One thread writes; any may read. */
+ * Threads: every function blocks. One thread writes at a time; any may read. */
 #pragma once
 
 #include <rocksdb/c.h>
 
 #include "common/base/arena.h"
 #include "replication/store.h"
-#include "storage-node/rocks/witness.h"
-
-/* The domain of errors that mean the files are damaged, and not merely out of reach. */
-#define DATABASE_DAMAGE g_quark_from_static_string("tercet-database-damage")
+#include "storage-node/rocks/journal.h"
 
 struct database {
     rocksdb_t *rocks;
-    rocksdb_writeoptions_t *synced;
+    rocksdb_writeoptions_t *unlogged;
     rocksdb_readoptions_t *reading;
-    struct witness witness;
+    rocksdb_readoptions_t *reading_tables;
 };
 
-/* A damaged database's files are left as they were. */
+struct bookmark {
+    uint64_t sequence;
+    struct journal_mark filed;
+};
+
+/* Checks that the database has reached the sequence number, and changes none of its files. */
+bool database_inspect(const char *folder, uint64_t durable_sequence, struct bookmark *bookmark,
+                      GError **error);
 struct database *database_open(const char *folder, GError **error);
+/* Loses what has not been flushed. */
 void database_close(struct database *database);
 
-/* Writes and syncs the batch, and clears it. */
-bool database_write(struct database *database, rocksdb_writebatch_t *batch, GError **error);
-/* Starts to move what is in memory into a table, which frees its log. */
-bool database_flush(struct database *database, GError **error);
+/* Writes the batch to memory, and clears it. */
+bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct journal_mark filed,
+                    GError **error);
+/* Flushes, and then sets the bookmark durably. No other thread may be writing. */
+bool database_settle(struct database *database, struct journal_mark filed, struct bookmark *bookmark,
+                     GError **error);
+/* Starts to move what is in memory into a table. */
+bool database_start_flush(struct database *database, GError **error);
+/* The bookmark that a crash would leave. */
+bool database_durable_bookmark(struct database *database, struct bookmark *bookmark, GError **error);
+/* False if a flush or a compaction has failed for good. */
+bool database_check(struct database *database, GError **error);
 
 /* These fill `result` from the arena. Damage is part of a result; only other errors give false. */
 bool database_get(struct database *database, struct slice key, struct arena *arena, struct store_rows *result,
@@ -41,8 +53,10 @@ bool database_scan(struct database *database, struct slice first, struct slice e
 
 /* One of RocksDB's numeric properties. */
 uint64_t database_figure(struct database *database, const char *property);
+/* About how much of the tables the range takes. */
+uint64_t database_range_bytes(struct database *database, struct slice first, struct slice end);
 
-/* The start of a range, moved past the tally. */
+/* The start of a range, moved past the bookmark. */
 static inline struct slice database_range_start(struct slice first)
 {
     return first.size > 0 ? first : (struct slice){.data = "", .size = 1};

@@ -3,13 +3,16 @@
 #include <stdatomic.h>
 
 #include "common/base/check.h"
+#include "common/base/log.h"
 #include "common/base/metrics.h"
 #include "storage-node/rocks/changes.h"
 #include "storage-node/rocks/crowding.h"
+#include "storage-node/rocks/damage.h"
+#include "storage-node/rocks/upkeep.h"
 
 enum {
     READER_THREADS = 2,
-    GROUP_BYTES = 8 << 20, /* A write this large takes in no more commits. */
+    FIRST_ROOM_BYTES_MAX = 1 << 20,
 };
 
 enum job_kind {
@@ -27,7 +30,8 @@ struct job {
     GError *error;
 
     store_committed *committed;
-    GByteArray *changes;
+    GBytes *changes;
+    size_t puts;
 
     store_read *read;
     struct arena arena;
@@ -43,7 +47,7 @@ struct rocks_store {
     rocks_store_stopped *stopped;
     void *context;
     struct data_directory directory;
-    struct database *database;
+    struct files *files;
     struct upkeep *upkeep;
 
     GByteArray *open_changes;
@@ -84,7 +88,7 @@ static void job_free(void *context)
 {
     struct job *job = context;
     g_clear_error(&job->error);
-    g_clear_pointer(&job->changes, g_byte_array_unref);
+    g_clear_pointer(&job->changes, g_bytes_unref);
     arena_clear(&job->arena);
     g_free(job);
 }
@@ -95,51 +99,42 @@ static void finish(struct rocks_store *rocks, struct job *job)
     uv_async_send(rocks->wake);
 }
 
-/* Writes `job` and the commits that wait behind it as one record, so that a crash cannot keep a
- * later one without an earlier one. */
-static bool write_group(struct rocks_store *rocks, struct job *job, rocksdb_writebatch_t *batch,
-                        GError **error)
+/* Does one job, or waits a while for one. False when the writer is to end. */
+static bool write_next(struct rocks_store *rocks, GError **error)
 {
-    GQueue group = G_QUEUE_INIT;
-    size_t bytes = 0;
-    while (job != NULL && job->kind == JOB_COMMIT) {
-        changes_replay(job->changes, batch, rocks->upkeep);
-        bytes += job->changes->len;
-        g_queue_push_tail(&group, job);
-        job = bytes < GROUP_BYTES ? job_take(g_async_queue_try_pop(rocks->commits)) : NULL;
-    }
-    if (job != NULL)
-        g_async_queue_push_front(rocks->commits, job);
-
-    crowding_note(&rocks->writer_crowding, (size_t)rocksdb_writebatch_count(batch));
-    if (!database_write(rocks->database, batch, error)) {
-        g_queue_clear_full(&group, job_free);
+    struct job *job = job_take(g_async_queue_timeout_pop(rocks->commits, (guint64)UPKEEP_INTERVAL_MS * 1000));
+    if (job == NULL)
+        return upkeep_run(rocks->upkeep, 0, error);
+    const size_t bytes = job->kind == JOB_COMMIT ? g_bytes_get_size(job->changes) : 0;
+    if (job->kind == JOB_STOP || !files_commit(rocks->files, g_steal_pointer(&job->changes), error)) {
+        job_free(job);
         return false;
     }
-    while (group.length > 0)
-        g_async_queue_push(rocks->finished, job_give(g_queue_pop_head(&group)));
-    uv_async_send(rocks->wake);
-    return true;
+    crowding_note(&rocks->writer_crowding, job->puts);
+    finish(rocks, job);
+    return upkeep_run(rocks->upkeep, bytes, error);
 }
 
+/* Returns whether it ended for want of work, and not from an error. */
 static void *run_writer(void *context)
 {
     struct rocks_store *rocks = context;
-    rocksdb_writebatch_t *batch = rocksdb_writebatch_create();
     struct job *outcome = job_new(JOB_STOP, NULL);
-    do {
-        struct job *job =
-            job_take(g_async_queue_timeout_pop(rocks->commits, (guint64)UPKEEP_INTERVAL_MS * 1000));
-        if (job != NULL && job->kind == JOB_STOP) {
-            job_free(job);
-            break;
-        }
-        if (job != NULL && !write_group(rocks, job, batch, &outcome->error))
-            break;
-    } while (upkeep_run(rocks->upkeep, &outcome->error));
-    rocksdb_writebatch_destroy(batch);
+    while (write_next(rocks, &outcome->error))
+        continue;
+    const bool sound = outcome->error == NULL;
     finish(rocks, outcome);
-    return NULL;
+    return GINT_TO_POINTER(sound);
+}
+
+static bool read_rows(struct files *files, struct job *job)
+{
+    if (!tray_file(files->tray, 0, &job->error))
+        return false;
+    if (job->kind == JOB_GET)
+        return database_get(files->database, job->first, &job->arena, &job->result, &job->error);
+    return database_scan(files->database, job->first, job->end, job->max_bytes, &job->arena, &job->result,
+                         &job->error);
 }
 
 static void run_read(void *item, void *context)
@@ -147,11 +142,7 @@ static void run_read(void *item, void *context)
     struct job *job = job_take(item);
     struct rocks_store *rocks = context;
     rocks->reads_open++;
-    if (job->kind == JOB_GET)
-        database_get(rocks->database, job->first, &job->arena, &job->result, &job->error);
-    else
-        database_scan(rocks->database, job->first, job->end, job->max_bytes, &job->arena, &job->result,
-                      &job->error);
+    read_rows(rocks->files, job);
     finish(rocks, job);
     rocks->reads_open--;
 }
@@ -160,7 +151,7 @@ static void run_read(void *item, void *context)
 static void stop(struct rocks_store *rocks, GError *cause)
 {
     rocks->stop_cause = cause;
-    rocks->stopped(rocks->context, cause->domain == DATABASE_DAMAGE, cause->message);
+    rocks->stopped(rocks->context, cause->domain == STORE_DAMAGE, cause->message);
 }
 
 static void report_finished(uv_async_t *wake)
@@ -187,18 +178,19 @@ static struct rocks_store *rocks_of(struct store *store)
 
 static void store_put(struct store *store, struct slice key, struct slice value)
 {
-    changes_add(rocks_of(store)->open_changes, CHANGE_PUT, key, value);
+    changes_add(rocks_of(store)->open_changes, (struct change){CHANGE_PUT, key, value});
     rocks_of(store)->open_puts++;
 }
 
 static void store_erase(struct store *store, struct slice key)
 {
-    changes_add(rocks_of(store)->open_changes, CHANGE_ERASE, key, (struct slice){0});
+    changes_add(rocks_of(store)->open_changes, (struct change){.kind = CHANGE_ERASE, .key = key});
 }
 
 static void store_erase_range(struct store *store, struct slice first, struct slice end)
 {
-    changes_add(rocks_of(store)->open_changes, CHANGE_ERASE_RANGE, database_range_start(first), end);
+    changes_add(rocks_of(store)->open_changes,
+                (struct change){CHANGE_ERASE_RANGE, database_range_start(first), end});
 }
 
 static void store_commit(struct store *store, store_committed *done, void *context)
@@ -206,8 +198,11 @@ static void store_commit(struct store *store, store_committed *done, void *conte
     struct rocks_store *rocks = rocks_of(store);
     struct job *job = job_new(JOB_COMMIT, context);
     job->committed = done;
-    job->changes = rocks->open_changes;
-    rocks->open_changes = g_byte_array_sized_new(MIN(job->changes->len, GROUP_BYTES));
+    job->puts = rocks->open_puts;
+    size_t size = 0;
+    void *changes = g_byte_array_steal(rocks->open_changes, &size);
+    job->changes = g_bytes_new_take(g_realloc(changes, size), size); /* The tray keeps it a while. */
+    g_byte_array_set_size(g_byte_array_set_size(rocks->open_changes, MIN(size, FIRST_ROOM_BYTES_MAX)), 0);
     crowding_note(&rocks->loop_crowding, rocks->open_puts);
     rocks->open_puts = 0;
     g_async_queue_push(rocks->commits, job_give(job));
@@ -243,7 +238,7 @@ static uint64_t store_free_bytes(struct store *store)
 static void store_condemn(struct store *store, const char *reason)
 {
     if (rocks_of(store)->stop_cause == NULL)
-        stop(rocks_of(store), g_error_new_literal(DATABASE_DAMAGE, G_FILE_ERROR_FAILED, reason));
+        stop(rocks_of(store), g_error_new_literal(STORE_DAMAGE, G_FILE_ERROR_FAILED, reason));
 }
 
 static bool set_aside(struct rocks_store *rocks, const GError *damage, GError **error)
@@ -252,20 +247,20 @@ static bool set_aside(struct rocks_store *rocks, const GError *damage, GError **
     return data_directory_set_aside(&rocks->directory, damage->message, error);
 }
 
-static bool open_database(struct rocks_store *rocks, GError **error)
+static bool open_files(struct rocks_store *rocks, GError **error)
 {
     const char *folder = rocks->directory.store_path;
     g_autoptr(GError) cause = NULL;
-    rocks->database = database_open(folder, &cause);
-    if (cause != NULL && cause->domain == DATABASE_DAMAGE) {
+    rocks->files = files_open(folder, &cause);
+    if (cause != NULL && cause->domain == STORE_DAMAGE) {
         if (!set_aside(rocks, cause, error))
             return false;
         g_clear_error(&cause);
-        rocks->database = database_open(folder, &cause);
+        rocks->files = files_open(folder, &cause);
     }
     if (cause != NULL)
         g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot open the store in %s: ", folder);
-    return rocks->database != NULL;
+    return rocks->files != NULL;
 }
 
 static void start_threads(struct rocks_store *rocks)
@@ -294,12 +289,12 @@ struct rocks_store *rocks_store_open(struct loop *loop, const char *directory, r
     rocks->loop = loop;
     rocks->stopped = stopped;
     rocks->context = context;
-    if (!data_directory_init(&rocks->directory, directory, error) || !open_database(rocks, error)) {
+    if (!data_directory_init(&rocks->directory, directory, error) || !open_files(rocks, error)) {
         data_directory_fini(&rocks->directory);
         g_free(rocks);
         return NULL;
     }
-    rocks->upkeep = upkeep_new(rocks->database, &rocks->directory);
+    rocks->upkeep = upkeep_new(rocks->files, &rocks->directory);
     rocks->open_changes = g_byte_array_new();
     start_threads(rocks);
     return rocks;
@@ -308,17 +303,20 @@ struct rocks_store *rocks_store_open(struct loop *loop, const char *directory, r
 bool rocks_store_close(struct rocks_store *rocks, GError **error)
 {
     g_async_queue_push(rocks->commits, job_give(job_new(JOB_STOP, NULL)));
-    g_thread_join(rocks->writer);
+    const bool sound = GPOINTER_TO_INT(g_thread_join(rocks->writer)) && rocks->stop_cause == NULL;
     g_thread_pool_free(rocks->readers, false, true);
     ASSERT(rocks->reads_open == 0);
     loop_close_handle(rocks->wake);
     g_async_queue_unref(rocks->commits);
     g_async_queue_unref(rocks->finished);
     g_byte_array_unref(rocks->open_changes);
+    g_autoptr(GError) cause = NULL;
+    if (sound && !files_put_away(rocks->files, &cause))
+        log_warning("the journal stays for the next start to read: %s", cause->message);
     upkeep_free(rocks->upkeep);
-    database_close(rocks->database);
+    files_close(rocks->files);
 
-    const bool damaged = rocks->stop_cause != NULL && rocks->stop_cause->domain == DATABASE_DAMAGE;
+    const bool damaged = rocks->stop_cause != NULL && rocks->stop_cause->domain == STORE_DAMAGE;
     const bool closed = !damaged || set_aside(rocks, rocks->stop_cause, error);
     g_clear_error(&rocks->stop_cause);
     data_directory_fini(&rocks->directory);
@@ -333,7 +331,7 @@ struct store *rocks_store_interface(struct rocks_store *rocks)
 
 void rocks_store_write_metrics(struct rocks_store *rocks, GString *out)
 {
-    metrics_single(out, "tercet_store_used_bytes", "gauge", "The size of the store's tables and log.",
+    metrics_single(out, "tercet_store_used_bytes", "gauge", "The size of the store's tables and journal.",
                    (double)upkeep_used_bytes(rocks->upkeep));
     metrics_single(out, "tercet_store_free_bytes", "gauge",
                    "Free disk space, less the room that compaction needs.",

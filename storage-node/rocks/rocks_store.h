@@ -1,4 +1,5 @@
-/* rocks_store.h: binds replication/store.h to RocksDB. All disk work runs off the loop thread. */
+/* rocks_store.h: binds replication/store.h to a journal and RocksDB.
+ * All disk work runs off the loop thread. */
 #pragma once
 
 #include "common/runtime/loop.h"
@@ -7,8 +8,7 @@
 struct rocks_store;
 
 /* The store calls back no more. If it is `damaged`, close it: that sets its files aside, so that it
- * opens empty next time. If not, the disk has failed, and the process must end without closing it,
- * because RocksDB can abort when it touches a log that it failed to write. */
+ * opens empty next time. If not, the disk has failed, and the process must end without closing it. */
 typedef void rocks_store_stopped(void *context, bool damaged, const char *reason);
 
 /* Makes the directory if need be. A store that is found damaged is set aside, and opens empty. */

@@ -5,6 +5,9 @@
 
 enum {
     MIB = 1 << 20,
+    TRAY_BYTES = 24 * MIB, /* Twice what three busy shards write between checkpoints. */
+    TRAY_STEP_BYTES = MIB / 2,
+    TRAY_ROUNDS = 10, /* About how long a trickle waits there, since an erase frees nothing meanwhile. */
     QUIET_BYTES = 64 << 10, /* Less than this in an interval is a pause in the writing. */
     /* After each erased range, the next read sorts all of those that are in memory again. */
     RANGES_IN_MEMORY_MAX = 2000,
@@ -16,6 +19,7 @@ enum {
 };
 
 struct upkeep {
+    struct files *files;
     struct database *database;
     const struct data_directory *directory;
     GThread *compactor;
@@ -24,11 +28,11 @@ struct upkeep {
     atomic_uint_least64_t used_bytes;
 
     int64_t next_round_us;
-    uint64_t written_bytes; /* Since the start. The next three are earlier values of it. */
+    uint64_t written_bytes; /* Since the start. The next two are earlier values of it. */
     uint64_t measured_at;
     uint64_t round_at;
-    uint64_t flushed_at;
-    unsigned ranges_in_memory;
+    uint64_t flushed_record; /* The journal's last in a flush that has been started. */
+    uint64_t ranges_in_memory;
     uint64_t compacted_garbage_bytes; /* What the compaction under way will remove. */
     uint64_t background_errors;
     bool heap_has_slack;
@@ -41,8 +45,7 @@ static uint64_t table_bytes(const struct upkeep *upkeep)
 
 static void measure(struct upkeep *upkeep)
 {
-    const uint64_t used =
-        table_bytes(upkeep) + database_figure(upkeep->database, "rocksdb.cur-size-all-mem-tables");
+    const uint64_t used = table_bytes(upkeep) + journal_bytes(upkeep->files->journal);
     const uint64_t left = data_directory_free_bytes(upkeep->directory);
     const uint64_t room = MIN(used, COMPACTION_ROOM_BYTES);
     upkeep->free_bytes = left - MIN(left, room);
@@ -63,11 +66,11 @@ static void *compact(void *context)
 
 static bool worth_compacting(const struct upkeep *upkeep, bool quiet)
 {
-    const uint64_t garbage = upkeep->database->witness.garbage_bytes;
+    const uint64_t garbage = upkeep->files->witness.garbage_bytes;
     const uint64_t tables = table_bytes(upkeep);
     const uint64_t live = tables - MIN(garbage, tables);
     if (data_directory_free_bytes(upkeep->directory) < MIN(live, COMPACTION_ROOM_BYTES))
-        return false; /* Running out of space would fail the log too. */
+        return false; /* Running out of space would fail the journal too. */
     if (quiet || upkeep->free_bytes < COMPACTION_ROOM_BYTES)
         return garbage >= MAX(MIB, tables / QUIET_SHARE);
     return garbage >= MAX(BUSY_GARBAGE_BYTES_MIN, tables / BUSY_SHARE);
@@ -75,7 +78,7 @@ static bool worth_compacting(const struct upkeep *upkeep, bool quiet)
 
 static bool reclaim_tables(struct upkeep *upkeep, bool quiet, GError **error)
 {
-    struct witness *witness = &upkeep->database->witness;
+    struct witness *witness = &upkeep->files->witness;
     if (upkeep->compacting)
         return true;
     if (upkeep->compactor != NULL) {
@@ -94,24 +97,54 @@ static bool reclaim_tables(struct upkeep *upkeep, bool quiet, GError **error)
 
 static bool flush(struct upkeep *upkeep, GError **error)
 {
-    upkeep->flushed_at = upkeep->written_bytes;
+    upkeep->flushed_record = tray_last_filed(upkeep->files->tray);
     upkeep->ranges_in_memory = 0;
     upkeep->heap_has_slack = true;
-    return database_flush(upkeep->database, error);
+    return database_start_flush(upkeep->database, error);
 }
 
-static bool reclaim_memory(struct upkeep *upkeep, GError **error)
+static bool drain_tray(struct upkeep *upkeep, GError **error)
 {
-    if (upkeep->written_bytes - upkeep->flushed_at >= MIB)
+    struct files *files = upkeep->files;
+    if (tray_bytes(files->tray) > TRAY_BYTES + TRAY_STEP_BYTES && !tray_file(files->tray, TRAY_BYTES, error))
+        return false;
+    const struct erasures erasures = tray_take_erasures(files->tray);
+    files->witness.garbage_bytes += erasures.table_bytes;
+    upkeep->ranges_in_memory += erasures.ranges;
+    return upkeep->ranges_in_memory < RANGES_IN_MEMORY_MAX || flush(upkeep, error);
+}
+
+static bool free_journal_file(struct upkeep *upkeep, GError **error)
+{
+    struct files *files = upkeep->files;
+    const uint64_t awaited = journal_awaited(files->journal);
+    if (awaited == 0 || tray_last_filed(files->tray) < awaited)
+        return true;
+    if (upkeep->flushed_record < awaited)
         return flush(upkeep, error);
-    if (upkeep->heap_has_slack && database_figure(upkeep->database, "rocksdb.num-immutable-mem-table") == 0) {
-        upkeep->heap_has_slack = false;
-        malloc_trim(0);
+    struct bookmark durable;
+    if (!database_durable_bookmark(upkeep->database, &durable, error))
+        return false;
+    if (durable.filed.number >= awaited) {
+        files->witness.sequence = durable.sequence;
+        journal_release(files->journal);
     }
+    return witness_write(&files->witness, error);
+}
+
+static bool rest(struct upkeep *upkeep, GError **error)
+{
+    struct files *files = upkeep->files;
+    if (!journal_shrink(files->journal, error))
+        return false;
+    if (journal_awaited(files->journal) != 0)
+        return free_journal_file(upkeep, error);
+    if (upkeep->heap_has_slack)
+        malloc_trim(0);
+    upkeep->heap_has_slack = false;
     return true;
 }
 
-/* RocksDB tells of a failed flush or compaction only by refusing the next write. */
 static bool check_background(struct upkeep *upkeep, GError **error)
 {
     const uint64_t errors = database_figure(upkeep->database, "rocksdb.background-errors");
@@ -119,49 +152,40 @@ static bool check_background(struct upkeep *upkeep, GError **error)
         return true;
     upkeep->background_errors = errors;
     upkeep->compacted_garbage_bytes = 0;
-    rocksdb_writebatch_t *nothing = rocksdb_writebatch_create();
-    const bool written = database_write(upkeep->database, nothing, error);
-    rocksdb_writebatch_destroy(nothing);
-    return written;
+    return database_check(upkeep->database, error);
 }
 
-bool upkeep_run(struct upkeep *upkeep, GError **error)
+static bool run_round(struct upkeep *upkeep, GError **error)
 {
-    if (upkeep->ranges_in_memory >= RANGES_IN_MEMORY_MAX && !flush(upkeep, error))
+    const uint64_t written = upkeep->written_bytes - upkeep->round_at;
+    const bool quiet = written < QUIET_BYTES;
+    upkeep->round_at = upkeep->written_bytes;
+    return check_background(upkeep, error) && witness_sync(&upkeep->files->witness, error) &&
+           tray_file(upkeep->files->tray, quiet ? 0 : TRAY_ROUNDS * written, error) &&
+           (!quiet || rest(upkeep, error)) && reclaim_tables(upkeep, quiet, error);
+}
+
+bool upkeep_run(struct upkeep *upkeep, size_t written_bytes, GError **error)
+{
+    upkeep->written_bytes += written_bytes;
+    if (!drain_tray(upkeep, error))
         return false;
     const int64_t now_us = g_get_monotonic_time();
     const bool due = now_us >= upkeep->next_round_us;
-    if (due || upkeep->written_bytes - upkeep->measured_at >= MIB / 4)
-        measure(upkeep);
-    if (!due)
+    if (!due && upkeep->written_bytes - upkeep->measured_at < MIB / 4)
         return true;
-    const bool quiet = upkeep->written_bytes - upkeep->round_at < QUIET_BYTES;
-    upkeep->round_at = upkeep->written_bytes;
-    upkeep->next_round_us = now_us + UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;
-    return check_background(upkeep, error) && witness_sync(&upkeep->database->witness, error) &&
-           (!quiet || reclaim_memory(upkeep, error)) && reclaim_tables(upkeep, quiet, error);
+    if (due)
+        upkeep->next_round_us = now_us + UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;
+    const bool kept = free_journal_file(upkeep, error) && (!due || run_round(upkeep, error));
+    measure(upkeep);
+    return kept;
 }
 
-void upkeep_note_write(struct upkeep *upkeep, size_t bytes)
-{
-    upkeep->written_bytes += bytes;
-}
-
-void upkeep_note_erased_range(struct upkeep *upkeep, struct slice first, struct slice end)
-{
-    uint64_t bytes = 0;
-    char *cause = NULL;
-    rocksdb_approximate_sizes(upkeep->database->rocks, 1, &(const char *){first.data}, &first.size,
-                              &(const char *){end.data}, &end.size, &bytes, &cause);
-    rocksdb_free(cause); /* With no estimate, the range counts as empty. */
-    upkeep->database->witness.garbage_bytes += bytes;
-    upkeep->ranges_in_memory++;
-}
-
-struct upkeep *upkeep_new(struct database *database, const struct data_directory *directory)
+struct upkeep *upkeep_new(struct files *files, const struct data_directory *directory)
 {
     struct upkeep *upkeep = g_new0(struct upkeep, 1);
-    upkeep->database = database;
+    upkeep->files = files;
+    upkeep->database = files->database;
     upkeep->directory = directory;
     upkeep->heap_has_slack = true;
     upkeep->next_round_us = g_get_monotonic_time() + UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;

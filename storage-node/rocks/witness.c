@@ -7,18 +7,22 @@
 
 #include "common/base/error.h"
 #include "common/logic/placement.h"
-
-enum {
-    WITNESS_FORMAT = 1
-};
+#include "storage-node/rocks/format.h"
 
 /* Little-endian, and of one size, so that it is overwritten in place within one sector. */
 struct witness_record {
     uint64_t format;
     uint64_t sequence;
     uint64_t garbage_bytes;
-    uint64_t checksum;
+    uint64_t checksum; /* Of the fields above, which every format starts with. */
+    uint64_t record;
+    uint64_t record_checksum;
 };
+
+static uint64_t record_checksum_of(const struct witness_record *record)
+{
+    return GUINT64_TO_LE(content_checksum(record, offsetof(struct witness_record, record_checksum)));
+}
 
 static uint64_t checksum_of(const struct witness_record *record)
 {
@@ -39,10 +43,11 @@ bool witness_open(struct witness *witness, const char *folder, GError **error)
         return fail("open", error);
     if (record.checksum != checksum_of(&record))
         return true;
-    if (GUINT64_FROM_LE(record.format) != WITNESS_FORMAT)
-        return FAIL(error,
-                    "it has format %" G_GUINT64_FORMAT ", and this version of Tercet knows only format %d",
-                    GUINT64_FROM_LE(record.format), WITNESS_FORMAT);
+    if (!store_format_known(GUINT64_FROM_LE(record.format), error))
+        return false;
+    witness->journalled = GUINT64_FROM_LE(record.format) == STORE_WITH_JOURNAL;
+    if (record.record_checksum == record_checksum_of(&record))
+        witness->record = GUINT64_FROM_LE(record.record);
     witness->sequence = GUINT64_FROM_LE(record.sequence);
     witness->garbage_bytes = GUINT64_FROM_LE(record.garbage_bytes);
     return true;
@@ -56,10 +61,13 @@ void witness_close(struct witness *witness)
 
 bool witness_write(struct witness *witness, GError **error)
 {
-    struct witness_record record = {.format = GUINT64_TO_LE(WITNESS_FORMAT),
+    const uint64_t format = witness->journalled ? STORE_WITH_JOURNAL : STORE_WITHOUT_JOURNAL;
+    struct witness_record record = {.format = GUINT64_TO_LE(format),
                                     .sequence = GUINT64_TO_LE(witness->sequence),
-                                    .garbage_bytes = GUINT64_TO_LE(witness->garbage_bytes)};
+                                    .garbage_bytes = GUINT64_TO_LE(witness->garbage_bytes),
+                                    .record = GUINT64_TO_LE(witness->record)};
     record.checksum = checksum_of(&record);
+    record.record_checksum = record_checksum_of(&record);
     witness->unsynced = true;
     return pwrite(witness->file, &record, sizeof record, 0) == sizeof record || fail("write", error);
 }

@@ -1,8 +1,8 @@
-/* witness.h: a small file beside RocksDB's own that remembers how far the store has been synced.
+/* witness.h: a small file that remembers how far the store has been synced.
  *
- * To RocksDB, a log that was cut short, or whose last block has a damaged length, looks like the
- * torn write of a crash. The witness tells them apart. It is written after each sync and itself
- * synced only now and then, so a power cut can leave it behind the store, but never ahead. */
+ * A journal or a manifest that was cut short looks like the torn write of a crash. The witness tells
+ * them apart. It is written after each sync and itself synced only now and then, so a power cut can
+ * leave it behind the store, but never ahead. */
 #pragma once
 
 #include <glib.h>
@@ -11,8 +11,10 @@
 
 struct witness {
     int file;
-    uint64_t sequence;      /* RocksDB's number for the last synced write. */
+    uint64_t sequence;      /* RocksDB's number for a write that is durable. */
     uint64_t garbage_bytes; /* Kept here so that a restart does not forget it. */
+    bool journalled;
+    uint64_t record; /* The journal's last. */
     bool unsynced;
 };
 
