@@ -15,13 +15,13 @@ static bool fail(const struct data_directory *directory, const char *action, GEr
     return FAIL(error, "cannot %s the data directory %s: %s", action, directory->path, g_strerror(errno));
 }
 
-bool sync_folder(const char *path)
+bool sync_path(const char *path)
 {
-    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return false;
-    const bool synced = fsync(folder) == 0;
-    close(folder);
+    const bool synced = fsync(file) == 0;
+    close(file);
     return synced;
 }
 
@@ -29,7 +29,7 @@ static bool make_folder(const char *path)
 {
     g_autofree char *parent = g_build_filename(path, "..", NULL);
     return g_file_test(path, G_FILE_TEST_IS_DIR) ||
-           (g_mkdir_with_parents(path, 0700) == 0 && sync_folder(parent));
+           (g_mkdir_with_parents(path, 0700) == 0 && sync_path(parent));
 }
 
 bool data_directory_init(struct data_directory *directory, const char *path, GError **error)

@@ -20,5 +20,5 @@ bool data_directory_set_aside(const struct data_directory *directory, const char
 /* What the file system has left. */
 uint64_t data_directory_free_bytes(const struct data_directory *directory);
 
-/* A new file or folder survives a power cut only once its parent is synced. Sets errno. */
-bool sync_folder(const char *path);
+/* Syncs a file or a folder. A new one survives a power cut only once its parent is synced. Sets errno. */
+bool sync_path(const char *path);

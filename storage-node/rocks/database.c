@@ -17,10 +17,11 @@ struct stored_bookmark {
     uint64_t format;
     uint64_t salt;
     uint64_t record;
+    uint64_t relied_on;
 };
 
 static const char tuning[] =
-    /* A torn last write is dropped; any other fault in the log is an error. */
+    /* In a log that version 0.1.0 left, a torn last write is dropped; any other fault is an error. */
     "wal_recovery_mode=kTolerateCorruptedTailRecords;paranoid_checks=true;"
     "avoid_flush_during_shutdown=true;"
     "write_buffer_size=64M;max_write_buffer_number=3;arena_block_size=1M;"
@@ -78,7 +79,8 @@ static bool read_bookmark(rocksdb_t *rocks, const rocksdb_readoptions_t *options
         memcpy(&stored, value, MIN(size, sizeof stored));
     rocksdb_free(value);
     *bookmark = (struct bookmark){GUINT64_FROM_LE(stored.sequence),
-                                  {GUINT64_FROM_LE(stored.salt), GUINT64_FROM_LE(stored.record)}};
+                                  {GUINT64_FROM_LE(stored.salt), GUINT64_FROM_LE(stored.record)},
+                                  GUINT64_FROM_LE(stored.relied_on)};
     return succeeded(cause, error) && store_format_known(GUINT64_FROM_LE(stored.format), error);
 }
 
@@ -153,63 +155,53 @@ void database_close(struct database *database)
     g_free(database);
 }
 
-static bool write_batch(struct database *database, const rocksdb_writeoptions_t *options,
-                        rocksdb_writebatch_t *batch, GError **error)
+static bool write_batch(struct database *database, rocksdb_writebatch_t *batch, GError **error)
 {
     char *cause = NULL;
-    rocksdb_write(database->rocks, options, batch, &cause);
+    rocksdb_write(database->rocks, database->unlogged, batch, &cause);
     rocksdb_writebatch_clear(batch);
     return succeeded(cause, error);
 }
 
-/* As the batch's last write. */
-static struct bookmark add_bookmark(struct database *database, rocksdb_writebatch_t *batch,
-                                    struct journal_mark filed)
-{
-    const uint64_t sequence =
-        rocksdb_get_latest_sequence_number(database->rocks) + rocksdb_writebatch_count(batch) + 1;
-    const struct stored_bookmark stored = {GUINT64_TO_LE(sequence), GUINT64_TO_LE(STORE_WITH_JOURNAL),
-                                           GUINT64_TO_LE(filed.salt), GUINT64_TO_LE(filed.number)};
-    rocksdb_writebatch_put(batch, "", 0, (const char *)&stored,
-                           filed.salt == 0 ? sizeof stored.sequence : sizeof stored);
-    return (struct bookmark){sequence, filed};
-}
-
-bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct journal_mark filed,
+bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct bookmark *bookmark,
                     GError **error)
 {
-    add_bookmark(database, batch, filed);
-    return write_batch(database, database->unlogged, batch, error);
+    bookmark->sequence =
+        rocksdb_get_latest_sequence_number(database->rocks) + rocksdb_writebatch_count(batch) + 1;
+    const struct stored_bookmark stored = {.sequence = GUINT64_TO_LE(bookmark->sequence),
+                                           .format = GUINT64_TO_LE(STORE_WITH_JOURNAL),
+                                           .salt = GUINT64_TO_LE(bookmark->filed.salt),
+                                           .record = GUINT64_TO_LE(bookmark->filed.number),
+                                           .relied_on = GUINT64_TO_LE(bookmark->relied_on)};
+    rocksdb_writebatch_put(batch, "", 0, (const char *)&stored,
+                           bookmark->filed.salt == 0 ? sizeof stored.sequence : sizeof stored);
+    return write_batch(database, batch, error);
 }
 
-static bool flush(struct database *database, bool wait, GError **error)
+/* Returns the cause of a failure. */
+static char *flush(struct database *database, bool wait)
 {
     rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
     rocksdb_flushoptions_set_wait(options, wait);
     char *cause = NULL;
     rocksdb_flush(database->rocks, options, &cause);
     rocksdb_flushoptions_destroy(options);
-    return succeeded(cause, error);
+    return cause;
 }
 
-bool database_settle(struct database *database, struct journal_mark filed, struct bookmark *bookmark,
-                     GError **error)
+bool database_flush(struct database *database, GError **error)
 {
-    if (!flush(database, true, error))
-        return false;
-    rocksdb_writeoptions_t *synced = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_set_sync(synced, true);
-    rocksdb_writebatch_t *batch = rocksdb_writebatch_create();
-    *bookmark = add_bookmark(database, batch, filed);
-    const bool written = write_batch(database, synced, batch, error);
-    rocksdb_writebatch_destroy(batch);
-    rocksdb_writeoptions_destroy(synced);
-    return written;
+    return succeeded(flush(database, true), error);
 }
 
+/* While RocksDB holds writes back, it refuses a flush that will not wait. */
 bool database_start_flush(struct database *database, GError **error)
 {
-    return flush(database, false, error);
+    char *cause = flush(database, false);
+    if (cause == NULL || !g_str_has_prefix(cause, "Operation failed. Try again."))
+        return succeeded(cause, error);
+    rocksdb_free(cause);
+    return database_flush(database, error);
 }
 
 bool database_durable_bookmark(struct database *database, struct bookmark *bookmark, GError **error)
@@ -221,7 +213,7 @@ bool database_durable_bookmark(struct database *database, struct bookmark *bookm
 bool database_check(struct database *database, GError **error)
 {
     rocksdb_writebatch_t *nothing = rocksdb_writebatch_create();
-    const bool written = write_batch(database, database->unlogged, nothing, error);
+    const bool written = write_batch(database, nothing, error);
     rocksdb_writebatch_destroy(nothing);
     return written;
 }

@@ -2,7 +2,8 @@
  *
  * The journal makes writes durable, so RocksDB's own log is off. Each write also sets a bookmark,
  * under the empty key, to RocksDB's sequence number and to the journal's last record in the write.
- * RocksDB's recovery passes over a manifest that is cut short, but the bookmark then shows it.
+ * RocksDB's recovery passes over a manifest that is cut short, but the bookmark then shows it. For
+ * that, it must travel in the same table as the write, and never by RocksDB's log.
  *
  * Threads: every function blocks. One thread writes at a time; any may read. */
 #pragma once
@@ -23,6 +24,7 @@ struct database {
 struct bookmark {
     uint64_t sequence;
     struct journal_mark filed;
+    uint64_t relied_on; /* Puts may be left out that the journal's records up to this one erase. */
 };
 
 /* Checks that the database has reached the sequence number, and changes none of its files. */
@@ -32,13 +34,12 @@ struct database *database_open(const char *folder, GError **error);
 /* Loses what has not been flushed. */
 void database_close(struct database *database);
 
-/* Writes the batch to memory, and clears it. */
-bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct journal_mark filed,
+/* Writes the batch and the bookmark to memory, and clears the batch. Sets the bookmark's sequence. */
+bool database_write(struct database *database, rocksdb_writebatch_t *batch, struct bookmark *bookmark,
                     GError **error);
-/* Flushes, and then sets the bookmark durably. No other thread may be writing. */
-bool database_settle(struct database *database, struct journal_mark filed, struct bookmark *bookmark,
-                     GError **error);
-/* Starts to move what is in memory into a table. */
+/* Moves what is in memory into a table. */
+bool database_flush(struct database *database, GError **error);
+/* The same, but waits only while RocksDB is too far behind to take it on. */
 bool database_start_flush(struct database *database, GError **error);
 /* The bookmark that a crash would leave. */
 bool database_durable_bookmark(struct database *database, struct bookmark *bookmark, GError **error);

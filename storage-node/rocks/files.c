@@ -7,8 +7,13 @@
 /* Empties the tray into tables, and then names the journal that follows, if any. */
 static bool settle(struct files *files, struct journal_mark next, GError **error)
 {
-    struct bookmark bookmark;
-    if (!tray_file(files->tray, 0, error) || !database_settle(files->database, next, &bookmark, error))
+    if (!tray_file(files->tray, 0, error))
+        return false;
+    struct bookmark bookmark = {.filed = next};
+    rocksdb_writebatch_t *nothing = rocksdb_writebatch_create();
+    const bool written = database_write(files->database, nothing, &bookmark, error);
+    rocksdb_writebatch_destroy(nothing);
+    if (!written || !database_flush(files->database, error))
         return false;
     struct witness *witness = &files->witness;
     witness->sequence = bookmark.sequence;
@@ -26,22 +31,32 @@ static uint64_t new_salt(void)
     return salt | 1;
 }
 
+/* Comes before the bookmark names a journal: version 0.1.0 would take that for damage. */
+static bool announce_journal(struct witness *witness, GError **error)
+{
+    if (witness->journalled)
+        return true;
+    witness->journalled = true;
+    return witness_write(witness, error) && witness_sync(witness, error);
+}
+
 static bool recover(struct files *files, GError **error)
 {
     struct bookmark bookmark;
     if (!witness_open(&files->witness, files->folder, error) ||
         !database_inspect(files->folder, files->witness.sequence, &bookmark, error))
         return false;
-    g_autoptr(GPtrArray) records = journal_read(files->folder, bookmark.filed, files->witness.record, error);
-    if (records == NULL || (files->database = database_open(files->folder, error)) == NULL)
+    const uint64_t synced = MAX(files->witness.record, bookmark.relied_on);
+    g_autoptr(GPtrArray) records = journal_read(files->folder, bookmark.filed, synced, error);
+    if (records == NULL || (files->database = database_open(files->folder, error)) == NULL ||
+        !announce_journal(&files->witness, error))
         return false;
     files->tray = tray_new(files->database, bookmark.filed);
     for (guint i = 0; i < records->len; i++)
         tray_add(files->tray, g_bytes_ref(records->pdata[i]));
 
     /* Numbers go on rising, since a crash may leave the witness as it is. */
-    const struct journal_mark start = {new_salt(),
-                                       MAX(bookmark.filed.number + records->len, files->witness.record)};
+    const struct journal_mark start = {new_salt(), MAX(bookmark.filed.number + records->len, synced)};
     if (!settle(files, start, error))
         return false;
     files->tray = tray_new(files->database, start);

@@ -20,7 +20,6 @@ enum {
      * append. */
     GROWTH_BYTES_MAX = 1 << 20,
     STAGE_BYTES = 2 << 20, /* One huge page, which the disk takes as one piece. */
-    SMALL_FILE_BYTES = 512 << 10,
 };
 
 /* Little-endian. The record's bytes follow, and then zeros to the end of a block. */
@@ -77,13 +76,20 @@ static void find_records(GBytes *file, struct journal_mark filed, GTree *records
     }
 }
 
+static bool fail(const char *action, GError **error)
+{
+    return FAIL(error, "cannot %s the journal: %s", action, g_strerror(errno));
+}
+
+/* A process that was killed may have left a record unsynced, and filing will now rely on it. */
 static bool read_file(const char *path, struct journal_mark filed, GTree *records, GError **error)
 {
+    if (!sync_path(path))
+        return errno == ENOENT || fail("read", error);
     char *bytes = NULL;
     size_t size = 0;
-    g_autoptr(GError) cause = NULL;
-    if (!g_file_get_contents(path, &bytes, &size, &cause))
-        return cause->code == G_FILE_ERROR_NOENT || FAIL(error, "%s", cause->message);
+    if (!g_file_get_contents(path, &bytes, &size, error))
+        return false;
     g_autoptr(GBytes) file = g_bytes_new_take(bytes, size);
     find_records(file, filed, records);
     return true;
@@ -108,11 +114,6 @@ GPtrArray *journal_read(const char *folder, struct journal_mark filed, uint64_t 
     return NULL;
 }
 
-static bool fail(const char *action, GError **error)
-{
-    return FAIL(error, "cannot %s the journal: %s", action, g_strerror(errno));
-}
-
 static bool create_file(struct file *file, const char *folder, int number)
 {
     g_autofree char *path = path_of(folder, number);
@@ -131,7 +132,7 @@ struct journal *journal_create(const char *folder, struct journal_mark start, GE
     ASSERT(journal->stage != NULL);
     madvise(journal->stage, STAGE_BYTES, MADV_HUGEPAGE);
     if (create_file(&journal->current, folder, 0) && create_file(&journal->spare, folder, 1) &&
-        sync_folder(folder))
+        sync_path(folder))
         return journal;
     fail("create", error);
     journal_close(journal);
@@ -154,14 +155,6 @@ void journal_remove(const char *folder)
         g_autofree char *path = path_of(folder, file);
         unlink(path);
     }
-}
-
-static void turn(struct journal *journal)
-{
-    const struct file full = journal->current;
-    journal->current = journal->spare;
-    journal->spare = full;
-    journal->offset = 0;
 }
 
 /* After a short write, the next one gives the cause. A direct one may want larger blocks. */
@@ -199,8 +192,6 @@ static bool add_to_stage(struct journal *journal, const char *data, size_t size)
 
 bool journal_append(struct journal *journal, GBytes *record, GError **error)
 {
-    if (journal->offset >= JOURNAL_TURN_BYTES && journal->spare.last == 0)
-        turn(journal);
     struct file *file = &journal->current;
     const uint64_t end = journal->offset + journal_room(record);
     const uint64_t growth = end > file->size ? MIN(end, GROWTH_BYTES_MAX) : 0;
@@ -228,6 +219,11 @@ size_t journal_room(GBytes *record)
     return (sizeof(struct header) + g_bytes_get_size(record) + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
 }
 
+uint64_t journal_filled(const struct journal *journal)
+{
+    return journal->offset;
+}
+
 uint64_t journal_bytes(const struct journal *journal)
 {
     return journal->current.size + journal->spare.size;
@@ -243,14 +239,20 @@ void journal_release(struct journal *journal)
     journal->spare.last = 0;
 }
 
+void journal_turn(struct journal *journal)
+{
+    ASSERT(journal->spare.last == 0);
+    const struct file full = journal->current;
+    journal->current = journal->spare;
+    journal->spare = full;
+    journal->offset = 0;
+}
+
 bool journal_shrink(struct journal *journal, GError **error)
 {
-    if (journal->spare.last != 0)
-        return true;
+    ASSERT(journal->spare.last == 0);
     if (journal->spare.size > 0 && ftruncate(journal->spare.descriptor, 0) != 0)
         return fail("shorten", error);
     journal->spare.size = 0;
-    if (journal->current.size > SMALL_FILE_BYTES)
-        turn(journal);
     return true;
 }

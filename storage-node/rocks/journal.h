@@ -12,10 +12,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    JOURNAL_TURN_BYTES = 64 << 20 /* A file this full gives way to the other, if that is free. */
-};
-
 /* A place in a journal. A salt of 0 means that there is none. */
 struct journal_mark {
     uint64_t salt;
@@ -25,7 +21,7 @@ struct journal_mark {
 struct journal;
 
 /* The records after `filed`, in order, as GBytes. It is damage if one is missing that a later record,
- * or `synced`, shows to have been synced. Changes nothing. */
+ * or `synced`, shows to have been synced. Syncs the files, and changes none. */
 GPtrArray *journal_read(const char *folder, struct journal_mark filed, uint64_t synced, GError **error);
 
 /* Starts an empty journal, whose first record will follow `start`. */
@@ -38,6 +34,8 @@ bool journal_append(struct journal *journal, GBytes *record, GError **error);
 uint64_t journal_last(const struct journal *journal);
 /* The room that a record takes. */
 size_t journal_room(GBytes *record);
+/* How far the file in use has been written. */
+uint64_t journal_filled(const struct journal *journal);
 /* The size of both files. */
 uint64_t journal_bytes(const struct journal *journal);
 
@@ -45,5 +43,7 @@ uint64_t journal_bytes(const struct journal *journal);
 uint64_t journal_awaited(const struct journal *journal);
 /* Tells it that they hold that record. */
 void journal_release(struct journal *journal);
-/* Empties the file that is not in use, if it is free, and turns to it if the other is large. */
+
+/* For these, the file that is not in use must be free. One turns to it, and one empties it. */
+void journal_turn(struct journal *journal);
 bool journal_shrink(struct journal *journal, GError **error);

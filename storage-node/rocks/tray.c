@@ -46,12 +46,12 @@ static int order_ranges(const void *left_change, const void *right_change, G_GNU
 
 struct tray *tray_new(struct database *database, struct journal_mark filed)
 {
-    struct tray *tray = g_new0(struct tray, 1);
-    tray->database = database;
-    tray->salt = filed.salt;
-    tray->last_filed = filed.number;
-    pthread_mutex_init(&tray->arriving, NULL);
-    pthread_mutex_init(&tray->filing, NULL);
+    struct tray *tray = g_new(struct tray, 1);
+    *tray = (struct tray){.database = database,
+                          .salt = filed.salt,
+                          .last_filed = filed.number,
+                          .arriving = PTHREAD_MUTEX_INITIALIZER,
+                          .filing = PTHREAD_MUTEX_INITIALIZER};
     tray->ranges = g_tree_new_full(order_ranges, NULL, g_free, NULL);
     tray->batch = rocksdb_writebatch_create();
     return tray;
@@ -59,8 +59,6 @@ struct tray *tray_new(struct database *database, struct journal_mark filed)
 
 void tray_free(struct tray *tray)
 {
-    pthread_mutex_destroy(&tray->arriving);
-    pthread_mutex_destroy(&tray->filing);
     g_queue_clear_full(&tray->arrivals, (GDestroyNotify)g_bytes_unref);
     g_queue_clear_full(&tray->commits, (GDestroyNotify)g_bytes_unref);
     g_tree_destroy(tray->ranges);
@@ -126,17 +124,18 @@ static void file_change(struct tray *tray, const struct change *change)
 
 static void file_batch(struct tray *tray, uint64_t keep_bytes)
 {
-    struct journal_mark mark = {tray->salt, tray->last_filed};
+    struct bookmark bookmark = {.filed = {tray->salt, tray->last_filed},
+                                .relied_on = tray->last_filed + tray->commits.length};
     uint64_t bytes = 0;
-    for (; bytes < BATCH_BYTES && tray->commit_bytes - bytes > keep_bytes; mark.number++) {
+    for (; bytes < BATCH_BYTES && tray->commit_bytes - bytes > keep_bytes; bookmark.filed.number++) {
         g_autoptr(GBytes) changes = g_queue_pop_head(&tray->commits);
         struct change change;
         for (size_t offset = 0; changes_next(changes, &offset, &change);)
             file_change(tray, &change);
         bytes += journal_room(changes);
     }
-    if (database_write(tray->database, tray->batch, mark, &tray->failure))
-        tray->last_filed = mark.number;
+    if (database_write(tray->database, tray->batch, &bookmark, &tray->failure))
+        tray->last_filed = bookmark.filed.number;
     tray->commit_bytes -= bytes;
     tray->bytes -= bytes;
 }

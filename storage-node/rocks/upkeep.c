@@ -5,7 +5,11 @@
 
 enum {
     MIB = 1 << 20,
-    TRAY_BYTES = 24 * MIB, /* Twice what three busy shards write between checkpoints. */
+    TURNS_IN_FREE_SPACE = 8, /* Deletes fill the journal too, and must go on when sends are refused. */
+    SMALL_JOURNAL_BYTES = MIB / 2,
+    SHRINK_ROUNDS = 30, /* A trickle soon fills a small journal, and each shrinking makes a table. */
+    MEASURE_RECORDS = 64,
+    TRAY_EIGHTHS = 3, /* Of a turn. 24 MiB is twice what three busy shards write between checkpoints. */
     TRAY_STEP_BYTES = MIB / 2,
     TRAY_ROUNDS = 10, /* About how long a trickle waits there, since an erase frees nothing meanwhile. */
     QUIET_BYTES = 64 << 10, /* Less than this in an interval is a pause in the writing. */
@@ -28,9 +32,13 @@ struct upkeep {
     atomic_uint_least64_t used_bytes;
 
     int64_t next_round_us;
-    uint64_t written_bytes; /* Since the start. The next two are earlier values of it. */
+    uint64_t written_bytes; /* Since the start. The next three are earlier values of it. */
     uint64_t measured_at;
     uint64_t round_at;
+    uint64_t shrunk_at;
+    uint64_t rounds_unshrunk;
+    uint64_t turn_bytes;
+    uint64_t measured_record;
     uint64_t flushed_record; /* The journal's last in a flush that has been started. */
     uint64_t ranges_in_memory;
     uint64_t compacted_garbage_bytes; /* What the compaction under way will remove. */
@@ -45,12 +53,15 @@ static uint64_t table_bytes(const struct upkeep *upkeep)
 
 static void measure(struct upkeep *upkeep)
 {
-    const uint64_t used = table_bytes(upkeep) + journal_bytes(upkeep->files->journal);
+    const struct journal *journal = upkeep->files->journal;
+    const uint64_t used = table_bytes(upkeep) + journal_bytes(journal);
     const uint64_t left = data_directory_free_bytes(upkeep->directory);
     const uint64_t room = MIN(used, COMPACTION_ROOM_BYTES);
     upkeep->free_bytes = left - MIN(left, room);
     upkeep->used_bytes = used;
+    upkeep->turn_bytes = CLAMP((left + journal_bytes(journal)) / TURNS_IN_FREE_SPACE, MIB, UPKEEP_TURN_BYTES);
     upkeep->measured_at = upkeep->written_bytes;
+    upkeep->measured_record = journal_last(journal);
 }
 
 static void *compact(void *context)
@@ -106,7 +117,8 @@ static bool flush(struct upkeep *upkeep, GError **error)
 static bool drain_tray(struct upkeep *upkeep, GError **error)
 {
     struct files *files = upkeep->files;
-    if (tray_bytes(files->tray) > TRAY_BYTES + TRAY_STEP_BYTES && !tray_file(files->tray, TRAY_BYTES, error))
+    const uint64_t keep_bytes = upkeep->turn_bytes / 8 * TRAY_EIGHTHS;
+    if (tray_bytes(files->tray) > keep_bytes + TRAY_STEP_BYTES && !tray_file(files->tray, keep_bytes, error))
         return false;
     const struct erasures erasures = tray_take_erasures(files->tray);
     files->witness.garbage_bytes += erasures.table_bytes;
@@ -120,25 +132,48 @@ static bool free_journal_file(struct upkeep *upkeep, GError **error)
     const uint64_t awaited = journal_awaited(files->journal);
     if (awaited == 0 || tray_last_filed(files->tray) < awaited)
         return true;
-    if (upkeep->flushed_record < awaited)
-        return flush(upkeep, error);
+    if (upkeep->flushed_record < awaited && !flush(upkeep, error))
+        return false;
+    const bool overfull = journal_filled(files->journal) >= upkeep->turn_bytes * 3 / 2;
+    if (overfull && !database_flush(upkeep->database, error))
+        return false;
     struct bookmark durable;
     if (!database_durable_bookmark(upkeep->database, &durable, error))
         return false;
-    if (durable.filed.number >= awaited) {
-        files->witness.sequence = durable.sequence;
-        journal_release(files->journal);
-    }
+    if (durable.filed.number < awaited)
+        return true;
+    files->witness.sequence = durable.sequence;
+    journal_release(files->journal);
     return witness_write(&files->witness, error);
 }
 
+static void turn_if_full(struct upkeep *upkeep)
+{
+    struct journal *journal = upkeep->files->journal;
+    if (journal_filled(journal) >= upkeep->turn_bytes && journal_awaited(journal) == 0)
+        journal_turn(journal);
+}
+
+static bool worth_shrinking(const struct upkeep *upkeep)
+{
+    return journal_bytes(upkeep->files->journal) > SMALL_JOURNAL_BYTES &&
+           (upkeep->written_bytes - upkeep->shrunk_at >= MIB || upkeep->rounds_unshrunk >= SHRINK_ROUNDS);
+}
+
+/* Empties the journal's free file and turns to it, so that a later round can empty the other. */
 static bool rest(struct upkeep *upkeep, GError **error)
 {
-    struct files *files = upkeep->files;
-    if (!journal_shrink(files->journal, error))
+    struct journal *journal = upkeep->files->journal;
+    if (journal_awaited(journal) != 0)
+        return true;
+    if (!journal_shrink(journal, error))
         return false;
-    if (journal_awaited(files->journal) != 0)
+    if (worth_shrinking(upkeep)) {
+        upkeep->shrunk_at = upkeep->written_bytes;
+        upkeep->rounds_unshrunk = 0;
+        journal_turn(journal);
         return free_journal_file(upkeep, error);
+    }
     if (upkeep->heap_has_slack)
         malloc_trim(0);
     upkeep->heap_has_slack = false;
@@ -160,6 +195,7 @@ static bool run_round(struct upkeep *upkeep, GError **error)
     const uint64_t written = upkeep->written_bytes - upkeep->round_at;
     const bool quiet = written < QUIET_BYTES;
     upkeep->round_at = upkeep->written_bytes;
+    upkeep->rounds_unshrunk++;
     return check_background(upkeep, error) && witness_sync(&upkeep->files->witness, error) &&
            tray_file(upkeep->files->tray, quiet ? 0 : TRAY_ROUNDS * written, error) &&
            (!quiet || rest(upkeep, error)) && reclaim_tables(upkeep, quiet, error);
@@ -172,12 +208,14 @@ bool upkeep_run(struct upkeep *upkeep, size_t written_bytes, GError **error)
         return false;
     const int64_t now_us = g_get_monotonic_time();
     const bool due = now_us >= upkeep->next_round_us;
-    if (!due && upkeep->written_bytes - upkeep->measured_at < MIB / 4)
+    if (!due && upkeep->written_bytes - upkeep->measured_at < MIB / 4 &&
+        journal_last(upkeep->files->journal) - upkeep->measured_record < MEASURE_RECORDS)
         return true;
     if (due)
         upkeep->next_round_us = now_us + UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;
     const bool kept = free_journal_file(upkeep, error) && (!due || run_round(upkeep, error));
     measure(upkeep);
+    turn_if_full(upkeep);
     return kept;
 }
 

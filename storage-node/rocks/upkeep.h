@@ -12,7 +12,10 @@
 #include "storage-node/rocks/files.h"
 
 enum {
-    UPKEEP_INTERVAL_MS = 1000
+    UPKEEP_INTERVAL_MS = 1000,
+    /* A journal file this full gives way to the other, or sooner on a disk with little room. At half as
+     * much again, commits wait for the other to be free. */
+    UPKEEP_TURN_BYTES = 64 << 20,
 };
 
 struct upkeep;

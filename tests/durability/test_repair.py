@@ -40,7 +40,14 @@ def largest(node, pattern):
     return max((node.data_dir / "store").glob(pattern), key=lambda path: path.stat().st_size)
 
 
-@pytest.mark.parametrize("pattern", ["*.log", "MANIFEST-*"])
+def synced_record(path):
+    """The offset of the checksum in the journal's newest record but one, which was surely synced."""
+    data = path.read_bytes()
+    starts = [at for at in range(0, len(data), 4096) if data[at : at + 8] == data[:8]]
+    return starts[-2] + 24
+
+
+@pytest.mark.parametrize("pattern", ["JOURNAL-*", "MANIFEST-*"])
 def test_a_node_with_a_flipped_bit_keeps_its_files_and_is_rebuilt(start_cluster, pattern):
     cluster = start_cluster()
     wait_until_settled(cluster)
@@ -48,7 +55,7 @@ def test_a_node_with_a_flipped_bit_keeps_its_files_and_is_rebuilt(start_cluster,
     with Load(cluster):
         node.kill()
         path = largest(node, pattern)
-        flip_bit(path, min(path.stat().st_size // 2, 1000))
+        flip_bit(path, path.stat().st_size // 2 if pattern == "MANIFEST-*" else synced_record(path))
         damaged = path.read_bytes()
         start_together([node])
         assert events(node, "store_set_aside") == 1
@@ -67,7 +74,7 @@ def test_a_body_that_is_damaged_in_a_table_is_served_from_another_zone(start_clu
 
     node = cluster["b1"]
     with Load(cluster):
-        node.restart()  # Opening moves the log into a table.
+        node.restart()  # Stopping moves the journal into a table.
         node.stop()
         table = largest(node, "*.sst")
         for offset in range(table.stat().st_size // 4, table.stat().st_size * 3 // 4, 100000):

@@ -70,14 +70,14 @@ void rocks_close(struct rocks_fixture *fixture)
         assert_true(rocks_store_close(g_steal_pointer(&fixture->rocks), NULL));
 }
 
-static char *value_of(uint32_t number, size_t size)
+char *rocks_value(uint32_t number, size_t size)
 {
     return g_strnfill(size, (char)(1 + number % 100));
 }
 
 void rocks_put(struct rocks_fixture *fixture, uint32_t number, size_t size)
 {
-    g_autofree char *value = value_of(number, size);
+    g_autofree char *value = rocks_value(number, size);
     fixture->store->put(fixture->store, KEY(number), (struct slice){value, size});
 }
 
@@ -114,7 +114,7 @@ static void collect(void *context, const struct store_rows *result)
         assert_int_equal(row->key.size, sizeof number);
         memcpy(&number, row->key.data, sizeof number);
         number = g_ntohl(number);
-        g_autofree char *value = value_of(number, row->value.size);
+        g_autofree char *value = rocks_value(number, row->value.size);
         assert_true(memcmp(row->value.data, value, row->value.size) == 0);
         g_array_append_val(read->rows.numbers, number);
     }

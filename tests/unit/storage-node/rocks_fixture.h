@@ -34,6 +34,7 @@ int rocks_tear_down(void **state);
 void rocks_open(struct rocks_fixture *fixture);
 void rocks_close(struct rocks_fixture *fixture);
 
+char *rocks_value(uint32_t number, size_t size);
 void rocks_put(struct rocks_fixture *fixture, uint32_t number, size_t size);
 void rocks_erase(struct rocks_fixture *fixture, uint32_t number);
 void rocks_erase_range(struct rocks_fixture *fixture, uint32_t first, uint32_t end);
@@ -45,6 +46,6 @@ void rocks_commit(struct rocks_fixture *fixture);
 struct rocks_rows rocks_get(struct rocks_fixture *fixture, uint32_t number);
 struct rocks_rows rocks_scan(struct rocks_fixture *fixture, uint32_t first, uint32_t end, size_t max_bytes);
 
-/* The paths that match a pattern such as "store/[0-9]*.log" in the directory, in order. */
+/* The paths that match a pattern such as "store/[0-9]*.sst" in the directory, in order. */
 GStrv rocks_files(const struct rocks_fixture *fixture, const char *pattern);
 void rocks_remove_files(const struct rocks_fixture *fixture, const char *pattern);

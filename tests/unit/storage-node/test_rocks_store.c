@@ -130,7 +130,7 @@ static void erase_all_but_one(struct rocks_fixture *fixture)
     rocks_commit(fixture);
 }
 
-static void test_an_idle_store_gives_back_its_log(void **state)
+static void test_an_idle_store_gives_back_its_journal(void **state)
 {
     fill(*state);
     erase_all_but_one(*state);
@@ -160,7 +160,7 @@ static void test_a_failed_write_stops_the_store_and_is_not_damage(void **state)
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB / 2, usual.rlim_max}), 0);
     rocks_put(fixture, 2, MIB);
     rocks_commit(fixture);
-    rocks_close(fixture); /* Which RocksDB survives after this error, unlike after a full disk. */
+    rocks_close(fixture);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_true(fixture->stopped && !fixture->stopped_by_damage);
     assert_int_equal(fixture->pending, 1);
@@ -188,7 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ROCKS_TEST(test_reads_match_a_model_across_restarts),
         ROCKS_TEST(test_a_scan_stops_at_its_limit),
-        ROCKS_TEST(test_an_idle_store_gives_back_its_log),
+        ROCKS_TEST(test_an_idle_store_gives_back_its_journal),
         ROCKS_TEST(test_an_idle_store_gives_back_its_tables_even_after_a_restart),
         ROCKS_TEST(test_a_failed_write_stops_the_store_and_is_not_damage),
         ROCKS_TEST(test_a_refusal_to_open_names_the_cause),
