@@ -32,7 +32,8 @@ static const char tuning[] =
     /* Tables reach the disk as they are written, not in a burst that holds up the journal's sync. */
     "bytes_per_sync=1M;optimize_filters_for_hits=true;max_file_opening_threads=1;"
     "block_based_table_factory={block_size=16K;checksum=kXXH3;filter_policy=bloomfilter:10:false};"
-    "info_log_level=WARN_LEVEL;max_log_file_size=1M;keep_log_file_num=2;max_manifest_file_size=16M;"
+    /* RocksDB aborts if it cannot write its notes, as when it would note that the disk is full. */
+    "info_log_level=FATAL_LEVEL;max_log_file_size=1M;keep_log_file_num=2;max_manifest_file_size=16M;"
     "stats_dump_period_sec=0;stats_persist_period_sec=0";
 
 /* RocksDB's C interface gives only text. It calls a file that cannot be read corrupt too, and a

@@ -1,8 +1,10 @@
 #include "storage-node/rocks/rocks_store.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "common/base/check.h"
+#include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/metrics.h"
 #include "storage-node/rocks/changes.h"
@@ -13,6 +15,7 @@
 enum {
     READER_THREADS = 2,
     FIRST_ROOM_BYTES_MAX = 1 << 20,
+    OPENING_BYTES = 256 << 10, /* RocksDB aborts if it has no room for the notes that it starts with. */
 };
 
 enum job_kind {
@@ -250,6 +253,8 @@ static bool set_aside(struct rocks_store *rocks, const GError *damage, GError **
 static bool open_files(struct rocks_store *rocks, GError **error)
 {
     const char *folder = rocks->directory.store_path;
+    if (data_directory_free_bytes(&rocks->directory) < OPENING_BYTES)
+        return FAIL(error, "cannot open the store in %s: %s", folder, g_strerror(ENOSPC));
     g_autoptr(GError) cause = NULL;
     rocks->files = files_open(folder, &cause);
     if (cause != NULL && cause->domain == STORE_DAMAGE) {

@@ -28,6 +28,15 @@ def flip_bit(path, offset):
         file.write(bytes([byte ^ 0x10]))
 
 
+def journal_numbers(node):
+    """The number of the record that each file of the journal starts with, or 0."""
+    numbers = []
+    for path in sorted(node.data_dir.glob("store/JOURNAL-*")):
+        with open(path, "rb") as file:
+            numbers.append(int.from_bytes(file.read(16)[8:], "little"))
+    return numbers
+
+
 def events(process, name):
     return process.metrics().total("tercet_events_total", event=name)
 

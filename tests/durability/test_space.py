@@ -1,14 +1,15 @@
 """Disk and memory come back as messages are deleted, and a spent budget refuses only sends."""
 
 import os
+import subprocess
 from contextlib import suppress
 
 import pytest
 
-from durability.faults import events, start_together, wait_until_settled
+from durability.faults import events, kill_together, replace_the_others, start_together, wait_until_settled
 from durability.load import Load
 from harness.queue import bodies, numbered
-from harness.wait import wait_until
+from harness.wait import PATIENCE_S, wait_until
 
 MIB = 1 << 20
 
@@ -100,14 +101,63 @@ def test_a_full_disk_refuses_sends_until_messages_are_deleted(make_volume, start
 
 
 @pytest.mark.all_only
+def test_a_full_disk_has_room_for_a_recovery_and_for_many_small_commits(make_volume, start_cluster):
+    cluster = start_cluster(disk_reserve_mib=8)
+    for node in cluster.nodes:
+        make_volume(node.name, 32).take_in(node)
+    queue = cluster.client().create_queue(tags={"tercet:partitions": "1"})
+    stored = fill_until_refused(queue, 2000, most_batches=3000)
+    kill_together(cluster.nodes)
+    start_together(cluster.nodes)
+    wait_until_settled(cluster)
+    # Each change is a commit, which takes a block of the journal: 32 MiB in all.
+    held = queue.receive_one(VisibilityTimeout=600)
+    for _ in range(8192):
+        queue.change(held, 600)
+    queue.change(held, 0)
+    check_that_draining_clears_the_budget(cluster, queue, stored)
+
+
+def fill_volume(volume):
+    with open(volume.path / "filler", "wb") as filler, pytest.raises(OSError, match="No space"):
+        os.posix_fallocate(filler.fileno(), 0, 64 * MIB)
+
+
+@pytest.mark.all_only
+def test_a_node_that_has_no_room_to_stop_or_start_says_so_and_keeps_its_data(make_volume, start_cluster):
+    cluster = start_cluster(disk_reserve_mib=0)
+    node = cluster["b1"]
+    volume = make_volume(node.name, 64)
+    volume.take_in(node)
+    queue = cluster.client().create_queue()
+    wait_until_settled(cluster)
+    sent = [f"{number:04}" * 2500 for number in range(80)]
+    queue.send_all(sent)
+    fill_volume(volume)
+    node.stop()
+    assert "No space left on device" in node.log_path.read_text()
+    assert "Assertion" not in node.log_path.read_text()
+    for room in (0, 384 << 10):  # The second is enough for RocksDB to open, but not for a table.
+        os.truncate(volume.path / "filler", (volume.path / "filler").stat().st_size - room)
+        result = subprocess.run(node.command, capture_output=True, text=True, timeout=PATIENCE_S)
+        assert result.returncode == 1, result.stderr
+        assert "No space left on device" in result.stderr
+
+    (volume.path / "filler").unlink()
+    start_together([node])
+    assert list(node.data_dir.glob("damaged-*")) == []
+    replace_the_others(cluster, node)
+    assert sorted(bodies(queue.drain(at_least=len(sent)))) == sent
+
+
+@pytest.mark.all_only
 def test_a_write_that_fails_ends_the_node_and_is_not_taken_for_damage(make_volume, start_cluster):
     cluster = start_cluster(disk_reserve_mib=0)
     node = cluster["b1"]
     volume = make_volume(node.name, 64)
     volume.take_in(node)
     with Load(cluster) as load:
-        with open(volume.path / "filler", "wb") as filler, pytest.raises(OSError, match="No space"):
-            os.posix_fallocate(filler.fileno(), 0, 64 * MIB)
+        fill_volume(volume)
         node.wait_for_end()
         assert "No space left on device" in cluster.logs()
         load.advance()

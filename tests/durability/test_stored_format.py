@@ -1,9 +1,9 @@
-"""Data that format 1 stored is still read. A change that fails this test needs a new format.
+"""Data that each format stored is still read. A change that fails this test needs a new format.
 
-format-1.tar.xz holds the data directories that write_sample() made. Never make it again: add a sample for
-the new format. From tests/, with Debian's libfaketime:
+Each format-N.tar.xz holds the data directories that write_sample() made. Never make one again: add a
+sample for the new format. From tests/, with Debian's libfaketime:
 
-    python3 -m durability.test_stored_format format-2.tar.xz /usr/lib/*/faketime/libfaketimeMT.so.1
+    python3 -m durability.test_stored_format format-3.tar.xz /usr/lib/*/faketime/libfaketimeMT.so.1
 """
 
 import base64
@@ -12,6 +12,8 @@ import shutil
 import sys
 import tarfile
 from pathlib import Path
+
+import pytest
 
 from harness import ports
 from harness.cluster import Cluster
@@ -64,7 +66,7 @@ def anonymous(member):
 
 
 def write_sample(path, libfaketime):
-    """The first messages end up in checkpoints, and the last only in the log."""
+    """The first messages end up in checkpoints, and the last only in the journal's files."""
     ports.FIRST_PORTS = PORTS
     with Cluster(**SETTINGS) as cluster:
         for node in cluster.nodes:
@@ -74,6 +76,8 @@ def write_sample(path, libfaketime):
         answers = cluster.directory / "answers.json"
         answers.write_text(json.dumps(fill(client)))
         client.create_queue("idle").receive(WaitTimeSeconds=5)  # Quiet shards take a checkpoint.
+        restart(cluster, lambda: None)  # Recovery moves the journal into a table.
+        client = cluster.client()
         for group in GROUPS:
             queue_of(client, "spread.fifo").send(f"{group}2", group)
         for node in cluster.nodes:
@@ -91,7 +95,8 @@ def ports_are_free():
     return True
 
 
-def test_a_cluster_stored_in_format_1_is_read(start_cluster, monkeypatch):
+@pytest.mark.parametrize("sample", ["format-1.tar.xz", "format-2.tar.xz"])
+def test_a_stored_cluster_is_read(start_cluster, monkeypatch, sample):
     monkeypatch.setattr(ports, "FIRST_PORTS", PORTS)
     wait_until(ports_are_free, "the sample's ports")
     cluster = start_cluster(**SETTINGS)
@@ -99,7 +104,7 @@ def test_a_cluster_stored_in_format_1_is_read(start_cluster, monkeypatch):
     def unpack():
         for node in cluster.nodes:
             shutil.rmtree(node.data_dir)
-        shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), cluster.directory)
+        shutil.unpack_archive(Path(__file__).with_name(sample), cluster.directory)
 
     restart(cluster, unpack)
     answers = json.loads((cluster.directory / "answers.json").read_text())

@@ -49,6 +49,8 @@ static struct progress {
 static struct rocks_fixture fixture;
 static struct life life;
 static atomic_uint syncs;
+static atomic_bool recovering;
+static atomic_bool journal_unsynced; /* It may hold a record that a power cut would take. */
 
 static uint64_t journal_size(void)
 {
@@ -71,7 +73,11 @@ int fsync(int file)
 {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file);
     g_autofree char *path = g_file_read_link(link, NULL);
-    if (life.slow_tables && g_str_has_suffix(path, ".sst"))
+    const bool is_table = g_str_has_suffix(path, ".sst");
+    if (strstr(path, "/JOURNAL-") != NULL)
+        journal_unsynced = false;
+    ASSERT(!(is_table && recovering && journal_unsynced));
+    if (life.slow_tables && is_table)
         g_usleep(TABLE_SYNC_US);
     if (++syncs == life.fatal_sync)
         raise(SIGKILL);
@@ -159,8 +165,8 @@ static bool same(const struct model *left, const struct model *right)
     return memcmp(left, right, sizeof *left) == 0;
 }
 
-/* Version 0.1.0 refuses a store by its witness, and would take the bookmark for damage. */
-static void check_that_the_witness_tells_of_any_journal(void)
+/* The witness must tell of any journal: version 0.1.0 would take the bookmark for damage. */
+static void inspect_what_was_left(void)
 {
     g_autofree char *folder = g_build_filename(fixture.directory, "store", NULL);
     struct bookmark bookmark;
@@ -170,13 +176,16 @@ static void check_that_the_witness_tells_of_any_journal(void)
     struct witness witness;
     ASSERT(witness_open(&witness, folder, NULL) && witness.journalled);
     witness_close(&witness);
+    journal_unsynced = journal_size() > 0;
 }
 
 static struct model open_and_check(void)
 {
-    check_that_the_witness_tells_of_any_journal();
+    inspect_what_was_left();
     fixture.loop = loop_new();
+    recovering = true;
     rocks_open(&fixture);
+    recovering = false;
     ASSERT(count_files(&fixture, "damaged-*") == 0);
     struct model found = {0};
     start_reading(&found);
@@ -201,8 +210,9 @@ static void commit_next(struct model *model)
     if (reads)
         start_reading(&found);
     change(model, fixture.store, commit);
+    journal_unsynced = true;
     rocks_commit(&fixture);
-    ASSERT(!fixture.stopped);
+    ASSERT(!fixture.stopped && !journal_unsynced);
     progress->acknowledged = commit;
     ASSERT(!reads || same(&found, &before) || same(&found, model));
     const uint64_t size = journal_size();

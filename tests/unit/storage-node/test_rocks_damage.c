@@ -126,16 +126,16 @@ static GHashTable *make_image(struct rocks_fixture *fixture, image_maker *make)
 }
 
 /* Of the files that match, the largest: a table may hold only a bookmark. */
-static char *largest_file(struct rocks_fixture *fixture, const char *pattern, size_t *size)
+static char *largest_file(struct rocks_fixture *fixture, const char *pattern)
 {
     g_auto(GStrv) paths = rocks_files(fixture, pattern);
     const char *largest = NULL;
-    *size = 0;
+    size_t size = 0;
     for (char **path = paths; *path != NULL; path++) {
         g_autoptr(GBytes) bytes = read_file(*path);
-        if (g_bytes_get_size(bytes) > *size) {
+        if (g_bytes_get_size(bytes) > size) {
             largest = *path;
-            *size = g_bytes_get_size(bytes);
+            size = g_bytes_get_size(bytes);
         }
     }
     assert_non_null(largest);
@@ -150,6 +150,29 @@ static const struct {
     {killed, "store/CURRENT"},   {stopped, "store/MANIFEST-*"}, {stopped, "store/*.sst"},
     {stopped, "store/CURRENT"},  {logged, "store/*.log"},       {logged, "store/MANIFEST-*"},
 };
+
+/* One file of an image, as it is before any damage. */
+typedef struct {
+    GHashTable *image;
+    char *path;
+    const uint8_t *bytes;
+    size_t size;
+} victim;
+
+static void victim_clear(victim *file)
+{
+    g_hash_table_unref(file->image);
+    g_free(file->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(victim, victim_clear)
+
+static victim choose_victim(struct rocks_fixture *fixture, image_maker *make, const char *pattern)
+{
+    victim file = {.image = make_image(fixture, make)};
+    file.path = largest_file(fixture, pattern);
+    file.bytes = g_bytes_get_data(g_hash_table_lookup(file.image, file.path), &file.size);
+    return file;
+}
 
 /* Opens the store and reads it. Fails if rows are missing unnoticed. */
 static bool damage_is_noticed(struct rocks_fixture *fixture)
@@ -180,15 +203,13 @@ static void inspect_in_a_child(struct rocks_fixture *fixture)
 /* Flips a bit in every `stride`th byte in turn, and returns the percentage that was noticed. */
 static size_t flip_bits(struct rocks_fixture *fixture, image_maker *make, const char *pattern, size_t stride)
 {
-    g_autoptr(GHashTable) image = make_image(fixture, make);
-    size_t size = 0;
-    g_autofree char *path = largest_file(fixture, pattern, &size);
+    g_auto(victim) file = choose_victim(fixture, make, pattern);
     size_t tried = 0;
     size_t noticed = 0;
-    for (size_t at = 0; at < size; at += stride, tried++) {
-        image_restore(fixture, image);
-        flip_in_file(path, at, 1 << (tried % 8));
-        if (g_str_has_suffix(path, ".sst"))
+    for (size_t at = 0; at < file.size; at += stride, tried++) {
+        image_restore(fixture, file.image);
+        flip_in_file(file.path, at, 1 << (tried % 8));
+        if (g_str_has_suffix(file.path, ".sst"))
             inspect_in_a_child(fixture);
         noticed += damage_is_noticed(fixture);
     }
@@ -228,13 +249,11 @@ static void test_a_flipped_bit_in_a_table_loses_nothing_unnoticed(void **state)
 static void test_damage_that_makes_rocksdb_abort_is_noticed_at_the_next_start(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) image = make_image(fixture, killed);
-    size_t size = 0;
-    g_autofree char *path = largest_file(fixture, "store/*.sst", &size);
+    g_auto(victim) file = choose_victim(fixture, killed, "store/*.sst");
     /* The block of properties, which ends in a count and its flag bit, lies near the end. */
-    for (size_t at = size - 160; at < size - 128; at++) {
-        image_restore(fixture, image);
-        flip_in_file(path, at, 0x80);
+    for (size_t at = file.size - 160; at < file.size - 128; at++) {
+        image_restore(fixture, file.image);
+        flip_in_file(file.path, at, 0x80);
         inspect_in_a_child(fixture);
         assert_true(damage_is_noticed(fixture));
     }
@@ -254,16 +273,14 @@ static void test_a_missing_or_shortened_file_is_noticed(void **state)
 {
     struct rocks_fixture *fixture = *state;
     for (size_t i = 0; i < G_N_ELEMENTS(vital_files); i++) {
-        g_autoptr(GHashTable) image = make_image(fixture, vital_files[i].make);
-        size_t size = 0;
-        g_autofree char *path = largest_file(fixture, vital_files[i].pattern, &size);
-        if (strstr(path, "JOURNAL") != NULL)
-            size = 2 * BLOCK_BYTES + RECORD_BYTES; /* Zeros follow. */
-        assert_int_equal(remove(path), 0);
+        g_auto(victim) file = choose_victim(fixture, vital_files[i].make, vital_files[i].pattern);
+        if (strstr(file.path, "JOURNAL") != NULL)
+            file.size = 2 * BLOCK_BYTES + RECORD_BYTES; /* Zeros follow. */
+        assert_int_equal(remove(file.path), 0);
         assert_true(damage_is_noticed(fixture));
         for (size_t thirds = 0; thirds < 3; thirds++) {
-            image_restore(fixture, image);
-            assert_int_equal(truncate(path, (off_t)(size * thirds / 3)), 0);
+            image_restore(fixture, file.image);
+            assert_int_equal(truncate(file.path, (off_t)(file.size * thirds / 3)), 0);
             assert_true(damage_is_noticed(fixture));
         }
     }
@@ -275,12 +292,10 @@ static void test_a_manifest_that_is_cut_near_its_end_loses_nothing_unnoticed(voi
     struct rocks_fixture *fixture = *state;
     image_maker *const makers[] = {killed, stopped, recovered};
     for (size_t i = 0; i < G_N_ELEMENTS(makers); i++) {
-        g_autoptr(GHashTable) image = make_image(fixture, makers[i]);
-        size_t size = 0;
-        g_autofree char *path = largest_file(fixture, "store/MANIFEST-*", &size);
+        g_auto(victim) file = choose_victim(fixture, makers[i], "store/MANIFEST-*");
         for (size_t lost = 1; lost < 150; lost += 12) {
-            image_restore(fixture, image);
-            assert_int_equal(truncate(path, (off_t)(size - lost)), 0);
+            image_restore(fixture, file.image);
+            assert_int_equal(truncate(file.path, (off_t)(file.size - lost)), 0);
             assert_true(damage_is_noticed(fixture) || lost < 30);
         }
     }
@@ -289,11 +304,8 @@ static void test_a_manifest_that_is_cut_near_its_end_loses_nothing_unnoticed(voi
 static void test_a_record_lost_from_the_middle_of_the_log_is_noticed(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) image = logged(fixture);
-    size_t size = 0;
-    g_autofree char *path = largest_file(fixture, "store/*.log", &size);
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(image, path), NULL);
-    write_file(path, whole + size / 3, size - size / 3);
+    g_auto(victim) file = choose_victim(fixture, logged, "store/*.log");
+    write_file(file.path, file.bytes + file.size / 3, file.size - file.size / 3);
     assert_true(damage_is_noticed(fixture));
 }
 
@@ -313,15 +325,12 @@ static void test_a_record_lost_from_the_middle_of_the_journal_is_noticed_with_no
 static void test_a_torn_write_to_the_log_is_not_damage(void **state)
 {
     struct rocks_fixture *fixture = *state;
-    g_autoptr(GHashTable) image = logged(fixture);
-    size_t size = 0;
-    g_autofree char *path = largest_file(fixture, "store/*.log", &size);
-    const uint8_t *whole = g_bytes_get_data(g_hash_table_lookup(image, path), NULL);
-    for (size_t torn = 1; torn < size / 3; torn += 4) {
-        image_restore(fixture, image);
-        g_autoptr(GByteArray) log = g_byte_array_append(g_byte_array_new(), whole, size);
-        g_byte_array_append(log, whole, torn);
-        write_file(path, log->data, log->len);
+    g_auto(victim) file = choose_victim(fixture, logged, "store/*.log");
+    for (size_t torn = 1; torn < file.size / 3; torn += 4) {
+        image_restore(fixture, file.image);
+        g_autoptr(GByteArray) log = g_byte_array_append(g_byte_array_new(), file.bytes, file.size);
+        g_byte_array_append(log, file.bytes, torn);
+        write_file(file.path, log->data, log->len);
         assert_false(damage_is_noticed(fixture));
     }
 }
@@ -355,10 +364,9 @@ static void test_a_file_that_cannot_be_read_is_not_damage(void **state)
 {
     struct rocks_fixture *fixture = *state;
     for (size_t i = 0; i < G_N_ELEMENTS(vital_files); i++) {
-        g_autoptr(GHashTable) image = make_image(fixture, vital_files[i].make);
-        g_autofree char *path = largest_file(fixture, vital_files[i].pattern, &(size_t){0});
-        assert_int_equal(remove(path), 0);
-        assert_int_equal(symlink(path, path), 0); /* Unlike a permission, this stops root too. */
+        g_auto(victim) file = choose_victim(fixture, vital_files[i].make, vital_files[i].pattern);
+        assert_int_equal(remove(file.path), 0);
+        assert_int_equal(symlink(file.path, file.path), 0); /* Unlike a permission, this stops root too. */
         g_autoptr(GError) error = NULL;
         assert_null(rocks_store_open(fixture->loop, fixture->directory, NULL, NULL, &error));
         assert_int_equal(count_files(fixture, "damaged-*"), 0);
@@ -421,7 +429,7 @@ static void test_damage_that_a_compaction_finds_stops_an_idle_store(void **state
     rocks_commit(fixture);
     rocks_close(fixture);
     rocks_open(fixture);
-    g_autofree char *path = largest_file(fixture, "store/*.sst", &(size_t){0});
+    g_autofree char *path = largest_file(fixture, "store/*.sst");
     FILE *table = fopen(path, "r+");
     assert_int_equal(fseek(table, 4000000, SEEK_SET), 0);
     assert_int_equal(fputc(0, table), 0);

@@ -118,26 +118,58 @@ static void test_losing_the_erase_that_stood_for_a_put_is_damage(void **state)
     assert_int_equal(error->domain, STORE_DAMAGE);
 }
 
+/* A store with no threads, whose upkeep runs when the test says so. */
+struct kept_store {
+    struct data_directory directory;
+    struct files *files;
+    struct upkeep *upkeep;
+};
+
+static void open_kept(struct kept_store *store, struct rocks_fixture *fixture)
+{
+    rocks_close(fixture);
+    assert_true(data_directory_init(&store->directory, fixture->directory, NULL));
+    store->files = files_open(store->directory.store_path, NULL);
+    store->upkeep = upkeep_new(store->files, &store->directory);
+}
+
+static void close_kept(struct kept_store *store)
+{
+    upkeep_free(store->upkeep);
+    files_close(store->files);
+    data_directory_fini(&store->directory);
+}
+
+static void test_a_trickle_does_not_make_a_table_each_round(void **state)
+{
+    struct kept_store store;
+    open_kept(&store, *state);
+    const uint64_t before = table_bytes(store.files);
+    for (int i = 0; i < MIB / BLOCK_BYTES; i++)
+        commit(store.files, (struct change){CHANGE_PUT, TEXT("key"), TEXT("value")});
+    for (int round = 0; round < 2; round++) {
+        assert_true(upkeep_run(store.upkeep, BLOCK_BYTES, NULL));
+        g_usleep(UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND);
+    }
+    assert_int_equal(table_bytes(store.files), before);
+    close_kept(&store);
+}
+
 static void test_a_busy_store_reuses_its_journal_and_files_nothing_that_is_erased_soon(void **state)
 {
-    struct rocks_fixture *fixture = *state;
-    g_autofree char *folder = closed_folder(fixture);
-    struct data_directory directory;
-    assert_true(data_directory_init(&directory, fixture->directory, NULL));
-    struct files *files = files_open(folder, NULL);
-    struct upkeep *upkeep = upkeep_new(files, &directory);
+    struct kept_store store;
+    open_kept(&store, *state);
+    struct files *files = store.files;
     g_autofree char *value = g_malloc0(MIB);
     for (uint32_t number = 1; number <= 4 * UPKEEP_TURN_BYTES / MIB; number++) {
         const struct slice key = {&(uint32_t){g_htonl(number)}, sizeof number};
         commit(files, (struct change){CHANGE_PUT, key, {value, MIB}});
         commit(files, (struct change){CHANGE_ERASE_RANGE, TEXT("\0"), key});
-        assert_true(upkeep_run(upkeep, MIB, NULL));
+        assert_true(upkeep_run(store.upkeep, MIB, NULL));
         assert_in_range(journal_bytes(files->journal), 0, 3 * UPKEEP_TURN_BYTES + 6 * MIB);
         assert_in_range(table_bytes(files), 0, 4 * MIB);
     }
-    upkeep_free(upkeep);
-    files_close(files);
-    data_directory_fini(&directory);
+    close_kept(&store);
 }
 
 static void set_compaction_threads(int count)
@@ -180,6 +212,7 @@ int main(void)
         ROCKS_TEST(test_each_start_has_a_salt_of_its_own),
         ROCKS_TEST(test_a_put_that_is_erased_later_never_reaches_a_table),
         ROCKS_TEST(test_losing_the_erase_that_stood_for_a_put_is_damage),
+        ROCKS_TEST(test_a_trickle_does_not_make_a_table_each_round),
         ROCKS_TEST(test_a_busy_store_reuses_its_journal_and_files_nothing_that_is_erased_soon),
         ROCKS_TEST(test_a_flush_waits_while_rocksdb_holds_writes_back),
     };
