@@ -67,6 +67,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return arena_strdup(arena, text);
 }
 
+size_t arena_bytes(const struct arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct arena_block *block = arena->newest; block != NULL; block = block->older)
+        bytes += sizeof *block + block->size;
+    return bytes;
+}
+
 void arena_clear(struct arena *arena)
 {
     while (arena->newest != NULL) {

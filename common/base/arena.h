@@ -17,6 +17,9 @@ void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* What it has taken from malloc. */
+size_t arena_bytes(const struct arena *arena);
+
 /* Frees everything, and leaves the arena ready for use. */
 void arena_clear(struct arena *arena);
 
