@@ -41,9 +41,11 @@ static bool refuse_syntax(const yaml_parser_t *parser, const char *text, size_t 
     const size_t space_line = space == NULL ? 0 : line_at(text, space - text);
     if (space != NULL && (space_line == line || space_line + 1 == line))
         return refuse_no_break_space(source, space_line, error);
-    const bool tab = parser->buffer.pointer != NULL && *parser->buffer.pointer == '\t';
-    return FAIL(error, "%s:%zu: not valid YAML: %s", source, line,
-                tab ? "indent with spaces, not tabs" : parser->problem);
+    const int next = parser->buffer.pointer == NULL ? '\0' : *parser->buffer.pointer;
+    const char *problem = next == '\t'  ? "indent with spaces, not tabs"
+                          : next == '`' ? "remove the backticks, or quote the value"
+                                        : parser->problem;
+    return FAIL(error, "%s:%zu: not valid YAML: %s", source, line, problem);
 }
 
 /* libyaml sets no limit on depth, and its time grows with the square of it. */

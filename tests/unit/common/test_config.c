@@ -187,6 +187,7 @@ static void test_a_bad_file_gets_one_line_that_names_the_cause(G_GNUC_UNUSED voi
         {"shards: 4\nshards: 5", "F:2: shards is given twice"},
         {"shards: 4\n---\nfaults: true", "F:3: a second YAML document; remove the \"---\" above it"},
         {"queues:\n\t- name: q", "F:2: not valid YAML: indent with spaces, not tabs"},
+        {"```yaml\nshards: 4\n```", "F:1: not valid YAML: remove the backticks, or quote the value"},
         {"shards: 4\n# caf\xe9 au lait\n", "F:2: invalid trailing UTF-8 octet; save the file as UTF-8 text"},
         {"region: \"a\\0b\"", "F:1: region holds a NUL character"},
         {"shards:\u00a04\nfaults: true", "F:1: a no-break space; type an ordinary one, or quote the value"},
