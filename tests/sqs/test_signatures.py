@@ -1,5 +1,6 @@
 """Signature Version 4, in headers and in presigned URLs. botocore does the signing."""
 
+import itertools
 import re
 import socket
 from datetime import UTC, datetime, timedelta
@@ -127,6 +128,28 @@ def test_the_path_and_the_query_are_made_canonical(sqs, queue, path):
     request.target = f"{path}?z=1&empty&MessageBody=%61%20b/%c3%a9%7E&z=2&Action=SendMessage"
     sqs.send(request).result()
     assert bodies(queue.receive()) == ["a b/é~"]
+
+
+def test_dot_segments_and_doubled_slashes_are_signed_as_botocore_signs_them(sqs, queue):
+    headers, body = sqs.protocol.encode("ListQueueTags", {"QueueUrl": queue.url})
+    for segments in itertools.product(["", ".", "..", "...", "a", ".a", "%2E%2E"], repeat=3):
+        for ending in ("", "/"):
+            path = "/" + "/".join(segments) + ending
+            assert sqs.send(sqs.sign("POST", path, headers, body)).status == 200, path
+
+
+@query_only
+@pytest.mark.parametrize(
+    "path", ["/{account}/./{name}", "/{account}/other/../{name}", "//{account}//{name}/.", "/../{account}/{name}/a/.."]
+)
+def test_a_path_with_dot_segments_names_the_queue_that_was_signed_for(sqs, queue, path):
+    query = "?Action=SendMessage&MessageBody=a"
+    request = sqs.sign("GET", f"/{queue.account}/{queue.name}{query}")
+    request.target = path.format(account=queue.account, name=queue.name) + query
+    sqs.send(request).result()
+    assert bodies(queue.receive()) == ["a"]
+    request.target = f"/{queue.account}/{queue.name}/../other{query}"
+    assert sqs.send(request).code == "SignatureDoesNotMatch"
 
 
 @pytest.mark.parametrize("pattern", [r"Credential=\S+ ", r"SignedHeaders=\S+ ", r", Signature=\w+", r" .*"])
