@@ -3,7 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "common/runtime/clients.h"
+#include "common/runtime/http_server.h"
 #include "common/runtime/server_options.h"
 #include "common/runtime/transport.h"
 #include "storage-node/node.h"
@@ -23,7 +23,6 @@ struct server {
     struct rocks_store *store;
     struct transport *transport;
     struct http_server *http;
-    struct clients clients;
     struct node *node;
     bool retiring;
     bool damaged;
@@ -86,16 +85,15 @@ static bool start(struct server *server)
     transport_secure(server->transport, vault_secrets(server->vault));
     if (!transport_listen(server->transport, server->listen, &server->error))
         return false;
-    clients_init(&server->clients, loop_env(server->loop), MIN(HTTP_CLIENTS_MAX, http_connection_limit() / 8),
-                 server->config->client_timeout_s);
+    const unsigned max_connections = MIN(HTTP_CLIENTS_MAX, http_connection_limit() / 8);
     const struct http_server_options http = {.address = server->self.http_address,
                                              .context = server,
                                              .vault = server->vault,
+                                             .max_connections = max_connections,
+                                             .client_timeout_s = server->config->client_timeout_s,
                                              .ready = ready,
                                              .write_metrics = write_metrics,
-                                             .write_queue_metrics = write_queue_metrics,
-                                             .connected = clients_notify,
-                                             .connected_context = &server->clients};
+                                             .write_queue_metrics = write_queue_metrics};
     server->http = http_server_new(server->loop, &http, &server->error);
     if (server->http == NULL)
         return false;

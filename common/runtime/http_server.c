@@ -1,24 +1,24 @@
 #include "common/runtime/http_server.h"
 
-#include <errno.h>
 #include <openssl/crypto.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/base/check.h"
-#include "common/base/error.h"
 #include "common/base/metrics.h"
 #include "common/base/order.h"
-#include "common/runtime/address.h"
 #include "common/runtime/handshakes.h"
 #include "common/runtime/hangups.h"
+#include "common/runtime/heads.h"
 #include "common/runtime/https.h"
+#include "common/runtime/listener.h"
+#include "common/runtime/tls_input.h"
 
 enum {
-    /* Longer than load balancers keep an idle connection, so that they are the ones to close it. */
-    IDLE_TIMEOUT_S = 900,
     CONNECTIONS_MAX = 1000000,
     RESERVED_FILES_MIN = 64,
+    /* What a connection holds from the start, as measured. */
+    CONNECTION_BYTES = HEAD_BUFFER_BYTES + 2 * 1024,
+    TLS_SESSION_BYTES = 24 * 1024,
 };
 
 struct http_server {
@@ -29,34 +29,41 @@ struct http_server {
     uv_timer_t *timeout; /* Not an env timer: one with no delay must wait for the next turn. */
     struct timer run;
     bool on_loopback;
+    struct listener *listener; /* NULL once it has stopped listening. */
+    unsigned socket_limit;
+    struct clients clients;
+    struct client *entering; /* While it is handed to libmicrohttpd. */
     struct hangups hangups;
     struct handshakes *handshakes; /* NULL without HTTPS. */
 };
 
-struct http_watch {
-    uv_poll_t poll; /* First, so that closing it frees the watch. */
-    struct loop *loop;
-    loop_hook *hung_up;
-    void *context;
+/* A connection that libmicrohttpd has. */
+struct visit {
+    struct client *client;
+    struct tls_input *tls; /* NULL without HTTPS. */
+    bool head_due;
 };
 
-static void timed_out(uv_timer_t *timeout);
-
-static unsigned connection_count(struct http_server *server)
+static struct visit *visit_of(struct MHD_Connection *connection)
 {
-    return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
+
+struct client *http_client(struct MHD_Connection *connection)
+{
+    return visit_of(connection)->client;
+}
+
+static void timed_out(uv_timer_t *timeout);
 
 static void run(void *context)
 {
     struct http_server *server = context;
-    const unsigned before = connection_count(server);
     MHD_run(server->daemon);
     if (server->handshakes != NULL)
         handshakes_suspend(server->handshakes);
     MHD_UNSIGNED_LONG_LONG delay_ms = 0;
-    /* A server that was full takes connections again only in the run after one has closed. */
-    if (connection_count(server) < before || MHD_get_timeout(server->daemon, &delay_ms) == MHD_YES)
+    if (MHD_get_timeout(server->daemon, &delay_ms) == MHD_YES)
         uv_timer_start(server->timeout, timed_out, delay_ms, 0);
 }
 
@@ -78,6 +85,8 @@ static void readable(uv_poll_t *events, G_GNUC_UNUSED int status, G_GNUC_UNUSED 
 
 static void answer(struct MHD_Connection *connection, unsigned status, const char *type, const char *text)
 {
+    if (!client_hold(http_client(connection), HOLDING_REPLY, strlen(text)))
+        text = ""; /* It has been cut. */
     struct MHD_Response *response =
         MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -132,35 +141,46 @@ bool http_server_answer_health(struct http_server *server, struct MHD_Connection
     return true;
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter): libmicrohttpd fixes the signature. */
-static enum MHD_Result handle_health_only(void *server, struct MHD_Connection *connection, const char *path,
-                                          const char *method, G_GNUC_UNUSED const char *version,
-                                          G_GNUC_UNUSED const char *body, G_GNUC_UNUSED size_t *body_size,
-                                          G_GNUC_UNUSED void **state)
+static void *begin(void *context, const char *target, struct MHD_Connection *connection)
 {
+    const struct http_server_options *options = &((struct http_server *)context)->options;
+    struct visit *visit = visit_of(connection);
+    visit->head_due = true;
+    const char *kept = client_hold(visit->client, HOLDING_REQUEST, strlen(target)) ? target : "";
+    void *state = options->begin == NULL ? NULL : options->begin(options->context, kept, connection);
+    head_hide_query(target);
+    return state;
+}
+
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *body, size_t *body_size,
+                              void **state)
+{
+    struct http_server *server = context;
+    struct visit *visit = visit_of(connection);
+    if (visit->client->state == CLIENT_CUT || (visit->head_due && !head_check(connection)))
+        return MHD_NO;
+    visit->head_due = false;
+    if (visit->tls != NULL)
+        tls_input_used(visit->tls);
+    if (server->options.handle != NULL)
+        return server->options.handle(server->options.context, connection, path, method, version, body,
+                                      body_size, state);
     if (!http_server_answer_health(server, connection, method, path))
         answer(connection, MHD_HTTP_NOT_FOUND, "text/plain",
                "This port serves only GET /healthz, /readyz and /metrics.\n");
     return MHD_YES;
 }
-/* NOLINTEND(readability-non-const-parameter) */
 
-/* Made here because libmicrohttpd does not say why it could not listen. */
-static int listen_on(const char *address, bool *on_loopback, GError **error)
+static void completed(void *context, struct MHD_Connection *connection, void **state,
+                      enum MHD_RequestTerminationCode reason)
 {
-    struct sockaddr_storage resolved;
-    if (!address_resolve(address, &resolved, error))
-        return -1;
-    *on_loopback = address_is_loopback(&resolved);
-    const int listener = socket(resolved.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(listener, (struct sockaddr *)&resolved, sizeof resolved) == 0 &&
-        listen(listener, SOMAXCONN) == 0)
-        return listener;
-    error_set(error, "cannot listen on %s: %s", address, g_strerror(errno));
-    if (listener >= 0)
-        close(listener);
-    return -1;
+    const struct http_server_options *options = &((struct http_server *)context)->options;
+    if (options->completed != NULL)
+        options->completed(options->context, connection, state, reason);
+    struct client *client = http_client(connection);
+    client_hold(client, HOLDING_REQUEST, 0);
+    client_hold(client, HOLDING_REPLY, 0);
 }
 
 unsigned http_connection_limit(void)
@@ -171,54 +191,109 @@ unsigned http_connection_limit(void)
     return MIN(files.rlim_cur - reserve, CONNECTIONS_MAX);
 }
 
-static void connected(void *context, struct MHD_Connection *connection, void **state,
+static struct visit *visit_new(struct http_server *server, struct MHD_Connection *connection)
+{
+    struct visit *visit = g_new(struct visit, 1);
+    *visit = (struct visit){.client = g_steal_pointer(&server->entering)};
+    hangups_add(&server->hangups, visit->client->socket);
+    const union MHD_ConnectionInfo *tls =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+    if (tls != NULL)
+        visit->tls = tls_input_new(tls->tls_session, visit->client);
+    return visit;
+}
+
+static void visit_free(struct visit *visit)
+{
+    g_clear_pointer(&visit->tls, tls_input_free);
+    client_forget(visit->client);
+    g_free(visit);
+}
+
+static void connected(void *context, struct MHD_Connection *connection, void **visit,
                       enum MHD_ConnectionNotificationCode event)
 {
     struct http_server *server = context;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        hangups_add(&server->hangups,
-                    MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     if (server->handshakes != NULL)
         handshakes_notify(server->handshakes, connection, event);
-    if (server->options.connected != NULL)
-        server->options.connected(server->options.connected_context, connection, state, event);
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *visit = visit_new(server, connection);
+    else
+        visit_free(*visit);
 }
 
-static struct MHD_Daemon *start_daemon(struct http_server *server, int listener)
+static void enter(void *context, struct client *client)
+{
+    static const struct sockaddr unused = {.sa_family = AF_UNSPEC};
+    struct http_server *server = context;
+    server->entering = client;
+    MHD_add_connection(server->daemon, client->socket, &unused, sizeof unused);
+    g_clear_pointer(&server->entering, client_forget); /* If it failed, and closed the socket. */
+    run_at_end_of_turn(server);
+}
+
+static bool has_room(void *context)
+{
+    const struct http_server *server = context;
+    return clients_count(&server->clients) + server->clients.in_state[CLIENT_CUT].length <
+           server->socket_limit;
+}
+
+static void accepted(void *context, int socket, const struct sockaddr_storage *peer)
+{
+    clients_add(http_server_clients(context), socket, peer);
+}
+
+/* `secrets` is NULL without HTTPS. */
+static struct MHD_Daemon *start_daemon(struct http_server *server, const struct secrets *secrets)
 {
     static const struct MHD_OptionItem none[] = {{.option = MHD_OPTION_END}};
+    const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME;
+    return MHD_start_daemon(flags | (secrets != NULL ? MHD_USE_TLS : 0), 0, NULL, NULL, handle, server,
+                            MHD_OPTION_CONNECTION_LIMIT, server->socket_limit,              //
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BUFFER_BYTES,  //
+                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)CLIENT_IDLE_TIMEOUT_S, //
+                            MHD_OPTION_URI_LOG_CALLBACK, begin, server,                     //
+                            MHD_OPTION_NOTIFY_CONNECTION, connected, server,                //
+                            MHD_OPTION_NOTIFY_COMPLETED, completed, server,                 //
+                            MHD_OPTION_ARRAY, secrets != NULL ? https_options(secrets) : none,
+                            MHD_OPTION_END);
+}
+
+static void start_serving(struct http_server *server)
+{
     const struct http_server_options *options = &server->options;
-    const bool own = options->handle == NULL;
     const struct secrets *secrets = options->vault == NULL ? NULL : vault_secrets(options->vault);
     const bool https = secrets != NULL && secrets->https_pem != NULL;
+    const struct clients_options clients = {
+        .limit = MIN(options->max_connections, server->socket_limit - 1), /* A newcomer is still accepted. */
+        .timeout_s = options->client_timeout_s,
+        .connection_bytes = CONNECTION_BYTES + (https ? TLS_SESSION_BYTES : 0),
+        .enter = enter,
+        .context = server,
+    };
+    clients_init(&server->clients, server->loop, &clients);
+    hangups_init(&server->hangups, loop_env(server->loop));
     if (https)
         server->handshakes = handshakes_new(server->loop, run_at_end_of_turn, server);
-    return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (https ? MHD_USE_TLS : 0), 0, NULL,
-                            NULL, own ? handle_health_only : options->handle, own ? server : options->context,
-                            MHD_OPTION_LISTEN_SOCKET, listener,                                //
-                            MHD_OPTION_CONNECTION_LIMIT, http_connection_limit(),              //
-                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,           //
-                            MHD_OPTION_URI_LOG_CALLBACK, options->begin, options->context,     //
-                            MHD_OPTION_NOTIFY_CONNECTION, connected, server,                   //
-                            MHD_OPTION_NOTIFY_COMPLETED, options->completed, options->context, //
-                            MHD_OPTION_ARRAY, https ? https_options(secrets) : none,           //
-                            MHD_OPTION_ARRAY, options->extra != NULL ? options->extra : none, MHD_OPTION_END);
+    server->daemon = start_daemon(server, https ? secrets : NULL);
+    ASSERT(server->daemon != NULL);
 }
 
 struct http_server *http_server_new(struct loop *loop, const struct http_server_options *options,
                                     GError **error)
 {
-    bool on_loopback = false;
-    const int listener = listen_on(options->address, &on_loopback, error);
-    if (listener < 0)
+    struct http_server *server = g_new(struct http_server, 1);
+    *server =
+        (struct http_server){.loop = loop, .options = *options, .socket_limit = http_connection_limit()};
+    server->listener =
+        listener_new(loop, options->address, &(struct listener_user){has_room, accepted, server}, error);
+    if (server->listener == NULL) {
+        g_free(server);
         return NULL;
-    struct http_server *server = g_new0(struct http_server, 1);
-    server->loop = loop;
-    server->on_loopback = on_loopback;
-    server->options = *options;
-    hangups_init(&server->hangups, loop_env(loop));
-    server->daemon = start_daemon(server, listener);
-    ASSERT(server->daemon != NULL);
+    }
+    server->on_loopback = listener_on_loopback(server->listener);
+    start_serving(server);
 
     server->timeout = g_new0(uv_timer_t, 1);
     uv_timer_init(loop_uv(loop), server->timeout);
@@ -228,16 +303,17 @@ struct http_server *http_server_new(struct loop *loop, const struct http_server_
     ASSERT(uv_poll_init(loop_uv(loop), server->events, events) == 0);
     server->events->data = server;
     uv_poll_start(server->events, UV_READABLE, readable);
-    run_at_end_of_turn(server); /* The first run starts to watch the listener. */
     return server;
 }
 
 void http_server_free(struct http_server *server)
 {
+    http_server_stop_listening(server);
     loop_close_handle(server->events);
     loop_close_handle(server->timeout);
     g_clear_pointer(&server->handshakes, handshakes_free);
     MHD_stop_daemon(server->daemon);
+    clients_fini(&server->clients);
     hangups_fini(&server->hangups);
     timer_stop(loop_env(server->loop), &server->run);
     g_free(server);
@@ -245,37 +321,16 @@ void http_server_free(struct http_server *server)
 
 void http_server_stop_listening(struct http_server *server)
 {
-    const int listener = MHD_quiesce_daemon(server->daemon);
-    if (listener != MHD_INVALID_SOCKET)
-        close(listener);
+    g_clear_pointer(&server->listener, listener_free);
+}
+
+struct clients *http_server_clients(struct http_server *server)
+{
+    return &server->clients;
 }
 
 void http_server_resume(struct http_server *server, struct MHD_Connection *connection)
 {
     MHD_resume_connection(connection);
     run_at_end_of_turn(server);
-}
-
-static void disconnected(uv_poll_t *poll, G_GNUC_UNUSED int status, G_GNUC_UNUSED int kinds)
-{
-    struct http_watch *watch = (struct http_watch *)poll;
-    uv_poll_stop(poll);
-    loop_set_clocks(watch->loop);
-    watch->hung_up(watch->context);
-}
-
-struct http_watch *http_watch_start(struct http_server *server, struct MHD_Connection *connection,
-                                    loop_hook *hung_up, void *context)
-{
-    struct http_watch *watch = g_new(struct http_watch, 1);
-    *watch = (struct http_watch){.loop = server->loop, .hung_up = hung_up, .context = context};
-    const int client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    ASSERT(uv_poll_init(loop_uv(server->loop), &watch->poll, client) == 0);
-    uv_poll_start(&watch->poll, UV_DISCONNECT, disconnected);
-    return watch;
-}
-
-void http_watch_stop(struct http_watch *watch)
-{
-    loop_close_handle(&watch->poll);
 }

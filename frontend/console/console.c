@@ -84,8 +84,6 @@ bool console_answer(struct MHD_Connection *connection, const char *method, const
 {
     if (!g_str_equal(method, MHD_HTTP_METHOD_GET) && !g_str_equal(method, MHD_HTTP_METHOD_HEAD))
         return false;
-    if (MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "Action") != NULL)
-        return false; /* A Query call, perhaps on a queue named "console". */
     if (g_str_has_prefix(path, CONSOLE "/"))
         answer_file(connection, path + strlen(CONSOLE "/"));
     else if (g_str_equal(path, CONSOLE) ||

@@ -82,7 +82,7 @@ static void wait_on(struct call *call, struct router_poll *poll)
 {
     struct exchange *exchange = (struct exchange *)call;
     exchange->poll = poll;
-    client_watch(exchange->client, exchange->shared->http, hung_up, exchange);
+    client_watch(exchange->client, hung_up, exchange);
     if (exchange->shared->drained != NULL)
         router_stop_waiting(poll);
 }
@@ -96,7 +96,7 @@ void *exchange_begin(void *context, const char *target, struct MHD_Connection *c
     *exchange = (struct exchange){.dispatch.call = shared->call_template,
                                   .shared = shared,
                                   .connection = connection,
-                                  .client = client_of(connection),
+                                  .client = http_client(connection),
                                   .link.data = exchange,
                                   .upload.budget = &shared->uploads};
     g_queue_push_tail_link(&shared->open, &exchange->link);
@@ -110,7 +110,7 @@ void *exchange_begin(void *context, const char *target, struct MHD_Connection *c
     env_uuid(call->env, request_id);
     dispatch->reply =
         (struct reply_context){.arena = &call->arena, .request_id = uuid_text(&call->arena, request_id)};
-    exchange->target = arena_strdup(&call->arena, target == NULL ? "" : target);
+    exchange->target = arena_strdup(&call->arena, target);
     return exchange;
 }
 
@@ -173,6 +173,14 @@ static bool read_body(struct exchange *exchange, const char *bytes, size_t size)
     return exchange->discarded <= DISCARD_BYTES_MAX;
 }
 
+static bool answer_without_call(struct exchange *exchange, const char *method, const char *path)
+{
+    /* With an Action it is a Query call, perhaps on a queue named "console". */
+    return http_server_answer_health(exchange->shared->http, exchange->connection, method, path) ||
+           (form_get(&exchange->dispatch.request.query, "Action") == NULL &&
+            console_answer(exchange->connection, method, path));
+}
+
 static void start_call(struct exchange *exchange)
 {
     exchange->phase = PHASE_CALL;
@@ -185,11 +193,21 @@ static void start_call(struct exchange *exchange)
     dispatch_run(&exchange->dispatch, exchange->shared->verifier, body, exchange->upload.size);
     if (exchange->dispatch.call.caller != NULL)
         client_vouch(exchange->client);
+    else
+        upload_clear(&exchange->upload); /* It is off the budget, and the reply may never be read. */
     if (exchange->phase == PHASE_CALL) {
         exchange->phase = PHASE_SUSPENDED;
         client_set_state(exchange->client, CLIENT_SERVED);
         MHD_suspend_connection(exchange->connection);
     }
+}
+
+/* False if there is no room for it. */
+static bool charge_stranger(struct exchange *exchange)
+{
+    return !client_is_stranger(exchange->client) ||
+           client_hold(exchange->client, HOLDING_REQUEST,
+                       arena_bytes(&exchange->dispatch.call.arena) + 2 * exchange->reply.size);
 }
 
 static enum MHD_Result send_reply(struct exchange *exchange)
@@ -210,7 +228,7 @@ static enum MHD_Result send_reply(struct exchange *exchange)
     return result;
 }
 
-enum MHD_Result exchange_step(G_GNUC_UNUSED void *context, struct MHD_Connection *connection,
+enum MHD_Result exchange_step(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct MHD_Connection *connection,
                               const char *path, const char *method, G_GNUC_UNUSED const char *version,
                               const char *bytes, size_t *size, void **state)
 {
@@ -218,18 +236,18 @@ enum MHD_Result exchange_step(G_GNUC_UNUSED void *context, struct MHD_Connection
     if (exchange->phase == PHASE_HEAD) {
         exchange->phase = PHASE_BODY;
         if (read_head(exchange, method))
-            return MHD_YES;
+            return charge_stranger(exchange) ? MHD_YES : MHD_NO;
     } else if (*size > 0) {
         const bool read_on = read_body(exchange, bytes, *size);
         *size = 0;
         return read_on ? MHD_YES : MHD_NO;
     }
     if (exchange->phase == PHASE_BODY) {
-        if (http_server_answer_health(exchange->shared->http, connection, method, path) ||
-            console_answer(connection, method, path))
-            return MHD_YES;
-        start_call(exchange);
+        if (!answer_without_call(exchange, method, path))
+            start_call(exchange);
     }
+    if (!charge_stranger(exchange))
+        return MHD_NO;
     return exchange->phase == PHASE_ANSWERED ? send_reply(exchange) : MHD_YES;
 }
 

@@ -5,7 +5,6 @@
 #include "common/base/error.h"
 #include "common/base/metrics.h"
 #include "common/runtime/address.h"
-#include "common/runtime/clients.h"
 #include "frontend/messages/keyring.h"
 #include "frontend/queues/declared.h"
 #include "frontend/server/exchange.h"
@@ -13,14 +12,11 @@
 #define WELL_KNOWN_SECRET "test"
 
 enum {
-    /* libmicrohttpd's buffer for each connection. A request's line and headers must fit in it. */
-    CONNECTION_BYTES = 32 * 1024,
     STOP_GRACE_MS = 2000, /* While stopping, for a client to finish sending or reading. */
 };
 
 struct server {
     struct exchanges exchanges; /* First, so that one context serves its callbacks and the server's. */
-    struct clients clients;
     struct loop *loop;
     struct vault *vault;
     const char *address;
@@ -118,6 +114,7 @@ static void write_metrics(void *context, GString *out)
 {
     const struct server *server = context;
     const struct keyring *keyring = server->exchanges.call_template.keyring;
+    const struct clients *clients = http_server_clients(server->exchanges.http);
     stats_write(server->exchanges.stats, out);
     metrics_single(out, "tercet_cluster_keys", "gauge", "Cluster keys that this front end has.",
                    (double)keyring->key_count);
@@ -128,10 +125,12 @@ static void write_metrics(void *context, GString *out)
                    "Shards with no leader in this front end's reach.",
                    shards_without_leader(&server->exchanges.call_template));
     metrics_single(out, "tercet_client_connections", "gauge", "Open HTTP connections.",
-                   clients_count(&server->clients));
+                   clients_count(clients));
+    metrics_single(out, "tercet_unsigned_bytes", "gauge",
+                   "Memory held by connections that have not yet signed.",
+                   (double)strangers_bytes(&clients->strangers));
     metrics_single(out, "tercet_requests_in_progress", "gauge",
-                   "Calls that wait on storage or for a message.",
-                   server->clients.in_state[CLIENT_SERVED].length);
+                   "Calls that wait on storage or for a message.", clients->in_state[CLIENT_SERVED].length);
     metrics_single(out, "tercet_upload_bytes", "gauge",
                    "Memory held by request bodies that are still arriving.",
                    (double)server->exchanges.uploads.used);
@@ -143,24 +142,19 @@ static void write_queue_metrics(void *context, GString *out)
     stats_write_queues(server->exchanges.stats, out, loop_env(server->loop)->now_ms);
 }
 
-static struct http_server *start_http(struct server *server, const char *address, GError **error)
+static struct http_server *start_http(struct server *server, const struct config *config, GError **error)
 {
-    const struct MHD_OptionItem extra[] = {
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
-        {MHD_OPTION_END, 0, NULL},
-    };
-    const struct http_server_options options = {.address = address,
+    const struct http_server_options options = {.address = server->address,
                                                 .context = server,
                                                 .vault = server->vault,
+                                                .max_connections = config->max_connections,
+                                                .client_timeout_s = config->client_timeout_s,
                                                 .ready = is_ready,
                                                 .write_metrics = write_metrics,
                                                 .write_queue_metrics = write_queue_metrics,
                                                 .begin = exchange_begin,
                                                 .handle = exchange_step,
-                                                .completed = exchange_end,
-                                                .connected = clients_notify,
-                                                .connected_context = &server->clients,
-                                                .extra = extra};
+                                                .completed = exchange_end};
     return http_server_new(server->loop, &options, error);
 }
 
@@ -171,7 +165,7 @@ struct server *server_new(struct loop *loop, struct vault *vault, const struct c
     server->loop = loop;
     server->vault = vault;
     server->address = address;
-    struct http_server *http = start_http(server, address, error);
+    struct http_server *http = start_http(server, config, error);
     if (http == NULL) {
         g_free(server);
         return NULL;
@@ -192,7 +186,6 @@ struct server *server_new(struct loop *loop, struct vault *vault, const struct c
     };
     vault_set_user(vault,
                    &(struct vault_user){.check = check_reload, .changed = reloaded, .context = server});
-    clients_init(&server->clients, env, config->max_connections, config->client_timeout_s);
     server->declared = declared_start(env, config, router);
     return server;
 }
@@ -206,7 +199,7 @@ static void stop(void *context)
 {
     struct server *server = context;
     http_server_stop_listening(server->exchanges.http);
-    clients_hurry(&server->clients, STOP_GRACE_MS);
+    clients_hurry(http_server_clients(server->exchanges.http), STOP_GRACE_MS);
     exchanges_drain(&server->exchanges, stop_loop, server->loop);
 }
 
@@ -221,7 +214,6 @@ void server_run(struct server *server)
 void server_free(struct server *server)
 {
     http_server_free(server->exchanges.http);
-    clients_fini(&server->clients);
     declared_free(server->declared);
     stats_free(server->exchanges.stats);
     verifier_free(server->exchanges.verifier);

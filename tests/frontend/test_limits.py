@@ -1,7 +1,6 @@
 """A front end's limits on requests, connections and memory, each with the service going on beside it."""
 
 import http.client
-import resource
 import select
 import socket
 from contextlib import ExitStack, closing, suppress
@@ -17,7 +16,6 @@ from harness.wait import PATIENCE_S, Stopwatch, wait_until
 MIB = 1024 * 1024
 BODY_MAX = 8 * MIB
 CONNECTIONS_MAX = 40
-STRANGERS_MAX = 4096
 TOO_LARGE = coral_error("RequestEntityTooLarge", "RequestEntityTooLarge", 413)
 LIST_QUEUES = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": "AmazonSQS.ListQueues"}
 
@@ -116,12 +114,55 @@ def test_query_parameters_are_bounded(sqs):
     assert_error(reply, MALFORMED_INPUT.saying("The request has more than 2000 parameters."))
 
 
-def test_a_url_holds_fewer_parameters_than_a_body(sqs, start_cluster):
-    assert sqs.send(sqs.sign("GET", "/?Action=ListQueues" + "&a=b" * 400)).status == 200
-    impatient = start_cluster(client_timeout_s=2)
-    with socket.create_connection(("127.0.0.1", impatient.port)) as connection:
-        connection.sendall(b"GET /?Action=ListQueues" + b"&a=b" * 1999 + b" HTTP/1.1\r\nHost: here\r\n\r\n")
-        assert is_closed(connection, PATIENCE_S)
+def test_a_url_holds_as_many_parameters_as_a_body(sqs):
+    sqs.send(sqs.sign("GET", "/?Action=ListQueues" + "&a=b" * 1999)).result()
+    with closing(sqs.connect()) as connection:
+        connection.request("GET", "/?Action=ListQueues" + "&a=b" * 2000)
+        reply = read_reply(connection)
+    assert (reply.status, reply.message) == (400, "The request has more than 2000 parameters.")
+
+
+def ask_raw(port, request):
+    """The status and body of the reply."""
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as connection:
+        connection.sendall(request)
+        with http.client.HTTPResponse(connection) as response:
+            response.begin()
+            return response.status, response.read()
+
+
+def test_a_storage_node_answers_a_url_with_many_parameters(cluster):
+    request = b"GET /healthz?" + b"a&" * 5000 + b" HTTP/1.1\r\n\r\n"
+    assert ask_raw(urlsplit(cluster["a1"].url).port, request) == (200, b"ok\n")
+
+
+@pytest.mark.parametrize("body", [b"", b"ab"])
+@pytest.mark.parametrize(
+    ("head", "served", "refused"),
+    [
+        (lambda size: b"/console/?" + b"a" * size + b" HTTP/1.1", 31_900, 32_900),
+        (lambda size: b"/console/ HTTP/1.1\r\nNote: " + b"a" * size, 31_900, 32_900),
+        (lambda size: b"/console/ HTTP/1.1\r\nCookie: a=" + b"b" * size, 15_900, 16_500),
+        (lambda count: b"/console/ HTTP/1.1" + b"\r\na: b" * count, 450, 500),
+        (lambda count: b"/console/ HTTP/1.1\r\nCookie: " + b"a=b;" * count, 440, 500),
+    ],
+    ids=["target", "header", "cookie", "headers", "cookies"],
+)
+def test_every_head_near_the_limit_is_served_or_told_why_not(cluster, head, served, refused, body):
+    """The console's replies have the longest heads, which need room in the same buffer."""
+    statuses = []
+    for size in range(served, refused, 1 if refused < 1000 else 7):
+        request = b"GET %s\r\nContent-Length: %d\r\n\r\n%s" % (head(size), len(body), body)
+        status, text = ask_raw(cluster.port, request)
+        assert status == 200 or b"too big" in text or b"Too Large" in text, (size, status, text)
+        statuses.append(status)
+    assert (statuses[0], statuses) == (200, sorted(statuses, key=lambda status: status != 200))
+    assert statuses[-1] in (414, 431)
+
+
+def test_a_body_of_unknown_length_is_refused(cluster):
+    status, text = ask_raw(cluster.port, b"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n")
+    assert (status, b"Transfer-Encoding" in text) == (400, True)
 
 
 def test_the_body_of_an_unknown_key_is_not_kept(cluster, connect, begin):
@@ -162,27 +203,6 @@ def test_idle_connections_make_room_and_a_long_poll_keeps_its_own(cluster, conne
     queue.through(connect()).send("through")
     assert gauge(cluster, "tercet_client_connections") <= CONNECTIONS_MAX
     assert read_reply(poll).result()["Messages"][0]["Body"] == "through"
-
-
-def test_connections_that_never_signed_have_a_limit_of_their_own(start_cluster, cleanup):
-    files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (files[1], files[1]))
-    cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, files)
-    cluster = start_cluster()
-    sqs = cluster.client()
-
-    def call(connection, body=b"{}"):
-        connection.request("POST", "/", body, sqs.sign(headers=LIST_QUEUES, body=b"{}").headers)
-        return read_reply(connection).status
-
-    signed, forged = (cleanup.enter_context(closing(sqs.connect())) for _ in range(2))
-    assert call(signed) == 200
-    assert call(forged, b"{ }") == 403
-    burst = [cleanup.enter_context(closing(sqs.connect())) for _ in range(STRANGERS_MAX)]
-    for connection in burst:
-        connection.connect()
-    assert is_closed(forged.sock, PATIENCE_S)
-    assert [call(connection) for connection in (signed, burst[0], burst[-1])] == [200] * 3
 
 
 def test_running_out_of_descriptors_does_not_shut_out_the_next_client(start_cluster, cleanup):

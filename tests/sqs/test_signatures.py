@@ -140,7 +140,13 @@ def test_dot_segments_and_doubled_slashes_are_signed_as_botocore_signs_them(sqs,
 
 @query_only
 @pytest.mark.parametrize(
-    "path", ["/{account}/./{name}", "/{account}/other/../{name}", "//{account}//{name}/.", "/../{account}/{name}/a/.."]
+    "path",
+    [
+        "/{account}/./{name}",
+        "/{account}/other/../{name}",
+        "//{account}//{name}/.",
+        "/../{account}/{name}/a/..",
+    ],
 )
 def test_a_path_with_dot_segments_names_the_queue_that_was_signed_for(sqs, queue, path):
     query = "?Action=SendMessage&MessageBody=a"
