@@ -37,6 +37,7 @@ struct life {
     unsigned fatal_sync; /* 0 for none. */
     bool slow_tables;
     unsigned rest_after; /* After this many commits, it waits for the journal to shrink. */
+    bool killed_resting; /* At the table that the shrinking needs. */
     bool killed_at_end;
 };
 
@@ -50,6 +51,7 @@ static struct rocks_fixture fixture;
 static struct life life;
 static atomic_uint syncs;
 static atomic_bool recovering;
+static atomic_bool resting;
 static atomic_bool journal_unsynced; /* It may hold a record that a power cut would take. */
 
 static uint64_t journal_size(void)
@@ -79,7 +81,7 @@ int fsync(int file)
     ASSERT(!(is_table && recovering && journal_unsynced));
     if (life.slow_tables && is_table)
         g_usleep(TABLE_SYNC_US);
-    if (++syncs == life.fatal_sync)
+    if (++syncs == life.fatal_sync || (is_table && resting && life.killed_resting))
         raise(SIGKILL);
     return 0; /* A kill loses nothing that was written. */
 }
@@ -225,7 +227,8 @@ static void live(void)
     struct model model = open_and_check();
     for (unsigned done = 1; done <= life.commits; done++) {
         commit_next(&model);
-        while (done == life.rest_after && journal_size() > MIB / 2)
+        resting = done == life.rest_after;
+        while (resting && journal_size() > MIB / 2)
             g_usleep(G_USEC_PER_SEC / 20);
     }
     if (life.killed_at_end)
@@ -300,8 +303,10 @@ static void test_kills_while_the_journal_turns_lose_nothing_and_it_stays_small(G
     assert_in_range(progress->largest_journal, 2 * TURN_BYTES, JOURNAL_BYTES_MAX);
 }
 
-static void test_kills_after_the_journal_has_shrunk_lose_nothing(G_GNUC_UNUSED void **state)
+static void test_kills_as_the_journal_shrinks_lose_nothing(G_GNUC_UNUSED void **state)
 {
+    assert_false(survives(
+        (struct life){.commits = 50, .rest_after = 50, .killed_resting = true, .killed_at_end = true}));
     assert_false(survives((struct life){.commits = 40, .rest_after = 40, .killed_at_end = true}));
     assert_false(survives((struct life){.commits = 25, .rest_after = 20, .killed_at_end = true}));
     assert_true(survives((struct life){0}));
@@ -316,7 +321,7 @@ int main(void)
         CRASH_TEST(test_a_kill_at_any_sync_of_a_first_start_is_harmless),
         CRASH_TEST(test_kills_at_any_sync_of_starting_stopping_and_recovering_lose_nothing),
         CRASH_TEST(test_kills_while_the_journal_turns_lose_nothing_and_it_stays_small),
-        CRASH_TEST(test_kills_after_the_journal_has_shrunk_lose_nothing),
+        CRASH_TEST(test_kills_as_the_journal_shrinks_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
