@@ -4,6 +4,7 @@
 #include "replication/raft/checkpoint.h"
 #include "replication/raft/election.h"
 #include "replication/raft/events.h"
+#include "replication/raft/form.h"
 #include "replication/raft/intake.h"
 #include "replication/raft/loader.h"
 #include "replication/raft/steering.h"
@@ -153,10 +154,18 @@ static void peer_changed(void *context, struct peer *peer, bool relinked)
     want_turn(context);
 }
 
+static bool is_malformed(struct site *site, const Pb__PeerMessage *message)
+{
+    if (message_well_formed(message))
+        return false;
+    env_count(site->env, "peer_message_malformed");
+    return true;
+}
+
 static void received(void *context, struct peer *peer, const Pb__PeerMessage *message)
 {
     struct site *site = context;
-    if (message->shard >= site->shards || stopped(context))
+    if (message->shard >= site->shards || stopped(context) || is_malformed(site, message))
         return;
     raft_received(&site->rafts[message->shard], peer, message);
     if (site->view_stale)
@@ -212,10 +221,12 @@ void host_received(struct host *host, link_id link, const Pb__PeerMessage *messa
     if (stopped(host))
         return;
     if (message->kind_case == PB__PEER_MESSAGE__KIND_OFFER ||
-        message->kind_case == PB__PEER_MESSAGE__KIND_CHUNK)
-        intake_received(&host->site, link, message);
-    else
+        message->kind_case == PB__PEER_MESSAGE__KIND_CHUNK) {
+        if (!is_malformed(&host->site, message))
+            intake_received(&host->site, link, message);
+    } else {
         peers_received(&host->site.cluster.peers, link, message);
+    }
 }
 
 void host_link_closed(struct host *host, link_id link)

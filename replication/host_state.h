@@ -1,4 +1,4 @@
-/* host_state.h: what host.c and status.c share. Nothing outside this folder includes it. */
+/* host_state.h: what host.c and status.c share. Outside this folder, only a fuzzer includes it. */
 #pragma once
 
 #include "replication/host_options.h"

@@ -30,15 +30,44 @@ void *record_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
     return protobuf_c_message_unpack(type, &allocator, size, data);
 }
 
+static bool has_field_0(const ProtobufCMessage *record);
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the types are nested. */
+static bool member_has_field_0(const ProtobufCMessage *record, const ProtobufCFieldDescriptor *field)
+{
+    const ProtobufCMessage *const *members = G_STRUCT_MEMBER_P(record, field->offset);
+    size_t count = *members != NULL;
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        members = G_STRUCT_MEMBER(const ProtobufCMessage *const *, record, field->offset);
+        count = G_STRUCT_MEMBER(size_t, record, field->quantifier_offset);
+    } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
+        count = count > 0 && G_STRUCT_MEMBER(uint32_t, record, field->quantifier_offset) == field->id;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (has_field_0(members[i]))
+            return true;
+    return false;
+}
+
 /* protobuf-c reads a field numbered 0 if the number is padded, and then writes what it cannot read. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool has_field_0(const ProtobufCMessage *record)
+{
+    for (unsigned i = 0; i < record->n_unknown_fields; i++)
+        if (record->unknown_fields[i].tag == 0)
+            return true;
+    const ProtobufCMessageDescriptor *type = record->descriptor;
+    for (unsigned i = 0; i < type->n_fields; i++)
+        if (type->fields[i].type == PROTOBUF_C_TYPE_MESSAGE && member_has_field_0(record, &type->fields[i]))
+            return true;
+    return false;
+}
+
 void *record_unpack_foreign(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *data,
                             size_t size)
 {
-    const void *record = record_unpack(arena, type, data, size);
-    if (record == NULL)
-        return NULL;
-    const ProtobufCBinaryData packed = record_pack_in(arena, record);
-    return record_unpack(arena, type, packed.data, packed.len);
+    void *record = record_unpack(arena, type, data, size);
+    return record == NULL || has_field_0(record) ? NULL : record;
 }
 
 void *record_unpack_bytes(struct arena *arena, const ProtobufCMessageDescriptor *type, GBytes *bytes)

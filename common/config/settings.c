@@ -133,7 +133,7 @@ static const struct field config_fields[] = {
     CHOICE(standard_acks, STANDARD_ACKS_LEADER, "leader", "replicated"),
     NUMBER(standard_tail, 1024, 1, 1000000),
 
-    NUMBER(shards, 48, 2, 4096),
+    NUMBER(shards, 48, 2, CLUSTER_SHARDS_MAX),
     NUMBER(min_copies, 2, 2, ZONE_COUNT),
     NUMBER(election_timeout_ms, 500, 50, 60000),
     NUMBER(request_timeout_ms, 5000, 100, 60000),

@@ -10,6 +10,10 @@
 
 #define DEFAULT_ACCOUNT "000000000000"
 
+enum {
+    CLUSTER_SHARDS_MAX = 4096
+};
+
 struct node_config {
     char *name;
     char *zone;

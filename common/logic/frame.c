@@ -33,7 +33,8 @@ const Pb__Frame *frame_read(struct arena *arena, const void *data, size_t size, 
                   bytes[1], FRAME_FORMAT);
         return NULL;
     }
-    const Pb__Frame *frame = stamped ? record_unpack(arena, &pb__frame__descriptor, data, size) : NULL;
+    const Pb__Frame *frame =
+        stamped ? record_unpack_foreign(arena, &pb__frame__descriptor, data, size) : NULL;
     if (frame == NULL)
         error_set(error, "the peer sent bytes that are not a frame");
     return frame;

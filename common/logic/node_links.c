@@ -153,7 +153,8 @@ static void settle(void *context)
 static void set_view(struct node_link *node, const Pb__NodeView *view)
 {
     struct node_links *links = node->links;
-    const bool founded = view != NULL && view->cluster_id != 0 && view->shards >= 2;
+    const bool founded =
+        view != NULL && view->cluster_id != 0 && view->shards >= 2 && view->shards <= CLUSTER_SHARDS_MAX;
     record_free(node->view);
     node->view = founded ? record_dup(view) : NULL;
 

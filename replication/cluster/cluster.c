@@ -95,11 +95,26 @@ void cluster_set_directory(struct cluster *cluster, const Pb__Directory *directo
         peer_send(g_tree_node_value(node), PEER_MESSAGE(DIRECTORY, directory, cluster->directory));
 }
 
+static bool founders_valid(const Pb__Founding *founding)
+{
+    Pb__Node *const *nodes = founding->directory->nodes;
+    for (size_t i = 0; i < founding->n_member_ids; i++) {
+        if (nodes[i]->state != PB__NODE_STATE__NODE_ACTIVE)
+            return false;
+        for (size_t j = 0; j < i; j++)
+            if (founding->member_ids[i] == founding->member_ids[j] ||
+                strcmp(nodes[i]->name, nodes[j]->name) == 0)
+                return false;
+    }
+    return true;
+}
+
 static bool founding_valid(const Pb__Founding *founding)
 {
     const char *zones[ZONE_COUNT];
-    return founding->cluster_id != 0 && founding->shards > 0 && founding->directory != NULL &&
-           founding->n_member_ids == founding->directory->n_nodes && layout_zones(founding->directory, zones);
+    return founding->cluster_id != 0 && founding->shards > 0 && founding->shards <= CLUSTER_SHARDS_MAX &&
+           founding->directory != NULL && founding->n_member_ids == founding->directory->n_nodes &&
+           founders_valid(founding) && layout_zones(founding->directory, zones);
 }
 
 static void use_founding(struct cluster *cluster, const Pb__Founding *founding,

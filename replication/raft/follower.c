@@ -151,7 +151,10 @@ void follower_take_ack(struct follower *follower, const Pb__Ack *ack)
         take_rejection(follower, ack);
         return;
     }
-    ASSERT(ack->synced <= ack->accepted && ack->accepted <= raft->tail.last);
+    if (ack->accepted > raft->tail.last) {
+        raft_accuse(raft, follower->peer, "it acknowledges an entry that was never sent");
+        return;
+    }
     if (follower->pace == PACE_PROBE && ack->accepted >= raft->tail.base) {
         follower->pace = PACE_STREAM;
         follower->next = ack->accepted + 1;

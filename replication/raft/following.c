@@ -1,12 +1,10 @@
 #include "replication/raft/following.h"
 
-#include "common/base/check.h"
 #include "replication/raft/election.h"
 #include "replication/raft/log.h"
 
 static void hear_leader(struct raft *raft, struct peer *from)
 {
-    ASSERT(raft->role != ROLE_LEADER); /* A term has one leader. */
     raft->role = ROLE_FOLLOWER;
     election_cancel(raft);
     raft->following.leader = from;
@@ -24,15 +22,19 @@ static void reject(struct raft *raft, const Pb__Append *append)
     raft_send(raft, raft->following.leader, PEER_MESSAGE(ACK, ack, &ack));
 }
 
-/* False if the entry was damaged on its way. */
+/* False if the entry cannot be taken. */
 static bool take_entry(struct raft *raft, const Pb__Entry *record, uint64_t index)
 {
-    if (record->index != index || !entry_intact(record, raft->shard)) {
+    if (record->index != index || !entry_intact(record, raft->shard) || !raft_can_load(raft, record)) {
         raft_count(raft, "append_damaged");
         return false;
     }
     if (index < raft->tail.base || tail_matches(&raft->tail, index, record->term))
         return true;
+    if (index <= raft->commit) {
+        raft_accuse(raft, raft->following.leader, "it would replace a committed entry");
+        return false;
+    }
     if (index <= raft->tail.last)
         raft_truncate(raft, index - 1);
     raft_append(raft, entry_from_record(record));
@@ -41,6 +43,10 @@ static bool take_entry(struct raft *raft, const Pb__Entry *record, uint64_t inde
 
 void following_take_append(struct raft *raft, struct peer *from, const Pb__Append *append)
 {
+    if (raft->role == ROLE_LEADER) {
+        raft_accuse(raft, from, "it leads in this node's term");
+        return;
+    }
     hear_leader(raft, from);
     if (append->epoch < raft->following.epoch)
         return;
@@ -48,8 +54,10 @@ void following_take_append(struct raft *raft, struct peer *from, const Pb__Appen
     uint64_t index = append->previous_index;
     if (raft->replica == NULL ||
         (index >= raft->tail.base && !tail_matches(&raft->tail, index, append->previous_term))) {
-        ASSERT(raft->replica == NULL || index > raft->commit); /* A leader has all that is committed. */
-        reject(raft, append);
+        if (raft->replica != NULL && index <= raft->commit)
+            raft_accuse(raft, from, "it leads without an entry that is committed");
+        else
+            reject(raft, append);
         return;
     }
     for (size_t i = 0; i < append->n_entries && take_entry(raft, append->entries[i], index + 1); i++)

@@ -81,9 +81,9 @@ static bool acceptable(const struct raft *raft, uint64_t term, const Pb__Snapsho
 {
     const struct site *site = raft->site;
     return offer->cluster_id == site->cluster.founding->cluster_id &&
-           offer->member_id == site->cluster.member_id && offer->position != NULL &&
-           offer->position->index >= raft->removed_at && term == raft->term && raft->role == ROLE_FOLLOWER &&
-           raft->loader == NULL && (raft->intake != NULL || site->intakes < INTAKES_MAX);
+           offer->member_id == site->cluster.member_id && offer->position->index >= raft->removed_at &&
+           term == raft->term && raft->role == ROLE_FOLLOWER && raft->loader == NULL &&
+           (raft->intake != NULL || site->intakes < INTAKES_MAX);
 }
 
 static void take_offer(struct raft *raft, link_id link, uint64_t term, const Pb__SnapshotOffer *offer)

@@ -26,6 +26,18 @@ static struct membership membership_in(const struct raft *raft, const struct ent
     return membership;
 }
 
+bool raft_can_load(const struct raft *raft, const Pb__Entry *record)
+{
+    if (!record->membership)
+        return true;
+    struct arena arena = {0};
+    const Pb__Membership *members =
+        record_unpack(&arena, &pb__membership__descriptor, record->data.data, record->data.len);
+    const bool valid = membership_from_record(&(struct membership){0}, members, raft->site->names);
+    arena_clear(&arena);
+    return valid;
+}
+
 static void use_membership(struct raft *raft, struct membership membership, uint64_t index)
 {
     struct cluster *cluster = &raft->site->cluster;

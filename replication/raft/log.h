@@ -3,6 +3,8 @@
 
 #include "replication/raft/raft.h"
 
+/* False if it is a membership that makes no sense. */
+bool raft_can_load(const struct raft *raft, const Pb__Entry *record);
 /* Each takes the entry's reference. Loading does not write it again. */
 void raft_append(struct raft *raft, struct entry entry);
 void raft_load_entry(struct raft *raft, struct entry entry);

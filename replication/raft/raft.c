@@ -27,6 +27,14 @@ void raft_count(const struct raft *raft, const char *event)
     env_count(raft->site->env, event);
 }
 
+void raft_accuse(struct raft *raft, const struct peer *peer, const char *deed)
+{
+    const struct cluster *cluster = &raft->site->cluster;
+    g_autofree char *reason =
+        g_strdup_printf("node %s broke Raft's rules in shard %u: %s", peer->name, raft->shard, deed);
+    cluster->listener->failed(cluster->context, reason);
+}
+
 void raft_send(struct raft *raft, struct peer *to, Pb__PeerMessage *message)
 {
     message->shard = raft->shard;

@@ -117,7 +117,11 @@ bool raft_active(const struct raft *raft);
 bool raft_votes(const struct raft *raft);
 uint64_t raft_now(const struct raft *raft);
 uint64_t raft_timeout_ms(const struct raft *raft);
-void raft_count(const struct raft *raft, const char *event);
+void raft_count(const struct raft *raft,
+                const char *event); /* Stops the node, since data may be at stake: the peer has claimed what
+                                     * Raft's rules exclude. The caller must leave the message at that. */
+void raft_accuse(struct raft *raft, const struct peer *peer, const char *deed);
+
 /* Fills in the shard and the term. */
 void raft_send(struct raft *raft, struct peer *to, Pb__PeerMessage *message);
 /* The seat of the peer's present member id, or -1. */

@@ -187,3 +187,8 @@ struct world *cluster_for_input(const struct observer *observer)
     }
     return cluster.world;
 }
+
+void cluster_retire(void)
+{
+    cluster.inputs = 0;
+}

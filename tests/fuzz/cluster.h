@@ -11,6 +11,8 @@ struct config cluster_settings(void);
 
 /* Call it once for each input. The observer, or NULL, watches a new cluster from its start. */
 struct world *cluster_for_input(const struct observer *observer);
+/* The next input gets a new cluster. */
+void cluster_retire(void);
 
 /* Each runs the cluster until the call is answered, which it must be. They change the body, which has a NUL
  * after it, and return the HTTP status. */
