@@ -6,6 +6,7 @@
 static const struct subcommand subcommands[] = {
     {"up", "Run a three-zone cluster on this machine", command_up},
     {"init", "Make a cluster's configuration, keys and certificates", command_init},
+    {"storage-config", "Copy what storage nodes need of a configuration", command_storage_config},
     {"certificates", "Renew certificates, or change their authority", command_certificates},
     {"queues", "List queues with their depths", command_queues},
     {"send", "Send messages from arguments, files or standard input", command_send},

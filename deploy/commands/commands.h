@@ -3,6 +3,7 @@
 
 int command_up(int argc, char **argv);
 int command_init(int argc, char **argv);
+int command_storage_config(int argc, char **argv);
 int command_certificates(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_node(int argc, char **argv);

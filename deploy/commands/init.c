@@ -126,6 +126,7 @@ static void print_guide(const struct request *request)
            "  app.env        An access key for applications.\n"
            "  admin.env      An access key for the tercet command.\n"
            "  " FOLDER_AUTHORITY "         Signs certificates. Keep it off the servers.\n\n"
+           "Give storage nodes only their part, which tercet storage-config copies.\n"
            "To try it on this machine: tercet up --config %s/" FOLDER_CONFIG "\n",
            request->dir,
            request->https ? "  " FOLDER_HTTPS "      The front ends' certificate for HTTPS.\n" : "",

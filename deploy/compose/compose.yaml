@@ -35,20 +35,21 @@ services:
       - ./configure:/configure:ro
       - ./config:/config
       - config:/etc/tercet
+      - storage-config:/storage
       - scrape:/scrape
 
   a1:
     <<: *storage
     command: [--name, a1]
-    volumes: ["config:/etc/tercet:ro", "a1:/data"]
+    volumes: ["storage-config:/etc/tercet:ro", "a1:/data"]
   b1:
     <<: *storage
     command: [--name, b1]
-    volumes: ["config:/etc/tercet:ro", "b1:/data"]
+    volumes: ["storage-config:/etc/tercet:ro", "b1:/data"]
   c1:
     <<: *storage
     command: [--name, c1]
-    volumes: ["config:/etc/tercet:ro", "c1:/data"]
+    volumes: ["storage-config:/etc/tercet:ro", "c1:/data"]
 
   frontend:
     <<: *tercet
@@ -73,10 +74,11 @@ services:
     networks: [cluster, default]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ../monitoring/alerts.yml:/etc/prometheus/alerts.yml:ro
       - scrape:/scrape:ro
       - prometheus:/prometheus
 
 networks:
   cluster: {internal: true}
 
-volumes: {a1: {}, b1: {}, c1: {}, config: {}, scrape: {}, prometheus: {}}
+volumes: {a1: {}, b1: {}, c1: {}, config: {}, storage-config: {}, scrape: {}, prometheus: {}}

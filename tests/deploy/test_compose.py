@@ -4,9 +4,12 @@ import json
 import shutil
 
 import pytest
+import yaml
 
 from deploy.engine import CONDA, PATIENCE_S, Container, container, docker, run, unique_name
 from deploy.load import Application
+from deploy.secrets import assert_only_storage_files
+from harness.cluster import ROOT
 from harness.process import http_get
 from harness.wait import wait_until
 
@@ -42,7 +45,7 @@ class Project:
 
 @pytest.fixture(scope="module")
 def compose(images, image, source, tmp_path_factory):
-    folder = shutil.copytree(source / "deploy/compose", tmp_path_factory.mktemp("compose") / "compose")
+    folder = shutil.copytree(source / "deploy", tmp_path_factory.mktemp("compose") / "deploy") / "compose"
     shutil.chown(folder / "config", OWNER)
     variables = {
         "TERCET_IMAGE": image,
@@ -74,16 +77,33 @@ def application(compose, image):
 def test_the_host_has_the_keys_and_reaches_the_published_port(compose):
     config = compose.folder / "config"
     assert {path.stat().st_uid for path in config.iterdir()} == {OWNER}
-    assert "ca.key" not in compose.containers("a1")[0].shell("ls /etc/tercet")
+    assert "ca.key" not in compose.containers("frontend")[0].shell("ls /etc/tercet")
     keys = dict(line.split("=", 1) for line in (config / "app.env").read_text().splitlines() if "=" in line)
     endpoint = f"https://{compose.containers('haproxy')[0].published(9324)}"
     aws = ["/usr/bin/aws", "--endpoint-url", endpoint, "--ca-bundle", config / "ca.pem", "sqs"]
     assert f"{endpoint}/" in run(*aws, "create-queue", "--queue-name", "first", variables=keys)
 
 
+@pytest.mark.parametrize("node", ["a1", "b1", "c1"])
+def test_a_storage_node_has_no_keys(compose, node):
+    config = (compose.folder / "config/tercet.yaml").read_text()
+    assert_only_storage_files(compose.containers(node)[0].shell, config)
+
+
 def test_prometheus_scrapes_every_process(compose):
     url = f"http://{compose.containers('prometheus')[0].published(9090)}/api/v1/query?query=sum(up)"
     wait_until(lambda: '"6"]' in http_get(url)[1], "three nodes and three front ends to be up")
+
+
+def test_prometheus_has_every_alert(compose):
+    def alerts(groups, key):
+        return {rule[key] for group in groups for rule in group["rules"]}
+
+    url = f"http://{compose.containers('prometheus')[0].published(9090)}/api/v1/rules"
+    wait_until(lambda: http_get(url)[0] == 200, "Prometheus to be ready")
+    shipped = yaml.safe_load((ROOT / "deploy/monitoring/alerts.yml").read_text())
+    loaded = json.loads(http_get(url)[1])["data"]
+    assert alerts(loaded["groups"], "name") == alerts(shipped["groups"], "alert")
 
 
 def test_nothing_is_lost_through_a_kill_and_a_disconnect(compose, application, image):
@@ -114,7 +134,9 @@ def test_nothing_is_lost_through_a_kill_and_a_disconnect(compose, application, i
 
 def test_new_containers_keep_keys_and_messages(compose, application):
     application.send("before")
-    compose("up", "--detach", "--wait", "--pull", "never", "--force-recreate")
+    compose("rm", "--stop", "--force")
+    docker("volume", "rm", f"{compose.name}_storage-config")  # A project of version 0.1.0 has none.
+    compose.up()
     application.expect("before")
 
 

@@ -11,6 +11,7 @@ from deploy.engine import PATIENCE_S, docker
 from deploy.kubernetes import cluster
 from deploy.load import Application
 from deploy.manual import commands
+from deploy.secrets import assert_only_storage_files
 from harness.wait import wait_until
 
 pytestmark = pytest.mark.all_only
@@ -101,6 +102,12 @@ def application(node, image):
     return Application(
         lambda script: node.kubectl("exec", "app", "--", "bash", "-ec", script, namespace="default")
     )
+
+
+@pytest.mark.parametrize("pod", ["tercet-a-0", "tercet-b-0", "tercet-c-0"])
+def test_a_storage_pod_has_no_keys(node, pod):
+    config = node.shell("cat /work/secrets/tercet.yaml")
+    assert_only_storage_files(lambda script: node.kubectl("exec", pod, "--", "bash", "-ec", script), config)
 
 
 def test_a_deleted_pod_comes_back_at_another_address(node, application):

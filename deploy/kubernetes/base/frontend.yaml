@@ -45,3 +45,6 @@ spec:
           resources:
             requests: {cpu: 500m, memory: 512Mi}
             limits: {memory: 2Gi}
+      volumes:
+        - name: config
+          secret: {secretName: tercet, defaultMode: 0440}

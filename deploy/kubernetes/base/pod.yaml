@@ -27,6 +27,3 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/tercet, readOnly: true}
-      volumes:
-        - name: config
-          secret: {secretName: tercet, defaultMode: 0440}

@@ -1,4 +1,4 @@
-# These override the Secret's tercet.yaml. A pod reads them when it starts.
+# These override the Secrets' tercet.yaml. A pod reads them when it starts.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -51,6 +51,9 @@ spec:
             limits: {memory: 4Gi}
           volumeMounts:
             - {name: data, mountPath: /data}
+      volumes:
+        - name: config
+          secret: {secretName: tercet-storage, defaultMode: 0440}
   volumeClaimTemplates:
     - metadata:
         name: data
