@@ -5,7 +5,7 @@
 #include "frontend/admin/survey.h"
 #include "frontend/api/names.h"
 #include "frontend/api/tree.h"
-#include "frontend/faults/actions.h"
+#include "frontend/faults/faults.h"
 #include "frontend/faults/inquiry.h"
 
 struct addition {

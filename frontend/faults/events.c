@@ -5,7 +5,7 @@
 #include "common/base/record.h"
 #include "common/faults/spec.h"
 #include "frontend/api/tree.h"
-#include "frontend/faults/actions.h"
+#include "frontend/faults/faults.h"
 #include "frontend/faults/inquiry.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "frontend/admin/admin.h"
 #include "frontend/auth/identity.h"
 #include "frontend/backup/backup.h"
-#include "frontend/faults/actions.h"
+#include "frontend/faults/faults.h"
 #include "frontend/inspect/inspect.h"
 #include "frontend/messages/messages.h"
 #include "frontend/queues/queues.h"

@@ -1,4 +1,4 @@
-/* actions.h: the admin actions for faults. docs/faults.md gives their input and output. */
+/* faults.h: the admin actions for faults. docs/faults.md gives their input and output. */
 #pragma once
 
 #include "frontend/api/call.h"
