@@ -4,6 +4,7 @@ enum {
     /* So that a burst of TLS handshakes does not hold up those who are being served. */
     ENTRIES_PER_ROUND = 16,
     ROUND_MS = 1,
+    LEAVING_BYTES_MAX = 2 << 20, /* More would leave a newcomer too little of the reserve. */
 };
 
 void strangers_fini(struct strangers *strangers)
@@ -36,13 +37,13 @@ static void move(struct strangers *strangers, struct stranger *stranger, enum st
 static uint64_t eviction_due_ms(const struct strangers *strangers, const struct stranger *oldest,
                                 const struct stranger *newcomer)
 {
-    const uint64_t usual_ms =
-        MIN(oldest->since_ms + STRANGER_GRACE_MS, newcomer->since_ms + STRANGER_WAIT_MS);
-    const uint64_t in_burst_ms = MIN(oldest->since_ms + STRANGER_BURST_GRACE_MS, strangers->burst_until_ms);
-    return MAX(usual_ms, in_burst_ms);
+    const uint64_t usual_ms = oldest->since_ms + STRANGER_GRACE_MS;
+    if (strangers->env->now_ms < strangers->flood_until_ms)
+        return MIN(usual_ms, newcomer->since_ms + STRANGER_FLOOD_WAIT_MS);
+    return CLAMP(strangers->burst_until_ms, usual_ms, oldest->since_ms + STRANGER_BURST_GRACE_MS);
 }
 
-/* Returns 0 if there is room now, or else how long it is until there will be. */
+/* Returns 0 if there is room now, or else how long to wait. */
 static uint64_t make_room(struct strangers *strangers, const struct stranger *newcomer)
 {
     while (strangers->bytes[STRANGER_INSIDE] + strangers->connection_bytes > STRANGERS_ENTRY_BYTES) {
@@ -50,10 +51,10 @@ static uint64_t make_room(struct strangers *strangers, const struct stranger *ne
         const uint64_t due_ms = eviction_due_ms(strangers, oldest, newcomer);
         if (due_ms > strangers->env->now_ms)
             return due_ms - strangers->env->now_ms;
-        strangers->flood_until_ms = strangers->env->now_ms + STRANGER_WAIT_MS;
+        strangers->flood_until_ms = strangers->env->now_ms + STRANGER_FLOOD_MS;
         strangers->evict(oldest);
     }
-    return 0;
+    return strangers->bytes[STRANGER_LEAVING] > LEAVING_BYTES_MAX ? ROUND_MS : 0;
 }
 
 static void admit(void *context)
@@ -101,7 +102,7 @@ void strangers_see_off(struct strangers *strangers, struct stranger *stranger)
 
 void strangers_vouch(struct strangers *strangers, struct stranger *stranger)
 {
-    if (stranger->state == STRANGER_INSIDE && strangers->env->now_ms >= strangers->flood_until_ms)
+    if (stranger->state == STRANGER_INSIDE)
         strangers->burst_until_ms = strangers->env->now_ms + STRANGER_GRACE_MS;
     strangers_release(strangers, stranger);
 }

@@ -1,10 +1,10 @@
 /* strangers.h: one budget of memory for the connections that have not yet made a signed request.
  *
  * A stranger costs next to nothing until it is let in. While there is no room it waits its turn, since
- * honest ones soon sign and so make room. One that has not signed in its time is evicted for a newcomer,
- * and so is the oldest once a newcomer has waited too long. Those inside may grow into a reserve.
+ * honest ones soon sign and so make room. Those inside may grow into a reserve.
  *
- * An honest burst is told from a flood by its steady signing, and is given more time. */
+ * One that has not signed in its time is evicted for a newcomer. That time is longer in a burst, which is
+ * told by its steady signing. An eviction is the sign of a flood, in which newcomers hardly wait. */
 #pragma once
 
 #include "common/logic/env.h"
@@ -13,8 +13,9 @@ enum {
     STRANGERS_ENTRY_BYTES = 32 << 20, /* None is let in beyond this, */
     STRANGERS_BYTES_MAX = 52 << 20,   /* and none grows beyond this. */
     STRANGER_GRACE_MS = 3000,
-    STRANGER_WAIT_MS = 5000,
     STRANGER_BURST_GRACE_MS = 20000,
+    STRANGER_FLOOD_WAIT_MS = 250, /* Well within the time that a health check allows. */
+    STRANGER_FLOOD_MS = 10000,
 };
 
 /* What a connection holds memory for. */

@@ -1,7 +1,7 @@
 /* tls_input.h: feeds a client's bytes to GnuTLS, and bounds what they make it hold.
  *
- * Left alone, version 3.7 gathers a handshake message of up to 16 MiB before it looks at it, and keeps a
- * buffer of 16 KiB for every piece in which a record arrives. */
+ * Left alone, version 3.7 gathers a handshake message of up to 16 MiB before it looks at it. It also copies
+ * an unfinished record anew, beside a fresh buffer of 16 KiB, for every piece that arrives. */
 #pragma once
 
 #include <gnutls/gnutls.h>

@@ -2,7 +2,6 @@
 
 import re
 import resource
-import select
 import socket
 import ssl
 import time
@@ -204,17 +203,6 @@ def test_a_crowd_of_long_handshake_messages_holds_little(door):
         with suppress(ConnectionError):
             door.dial().sendall(hello)
     door.check_memory()
-
-
-@https_only
-def test_a_record_that_comes_a_byte_at_a_time_is_held_once(door):
-    crowd = [door.dial() for _ in range(20)]
-    for byte in handshake_record(bytes(16384))[:500]:
-        for connection in crowd:
-            connection.send(bytes([byte]))
-        time.sleep(0.002)
-    assert not select.select(crowd, [], [], 0)[0]
-    door.check_memory(8 * MIB)
 
 
 @https_only

@@ -17,6 +17,7 @@ static struct env env;
 static struct strangers strangers;
 static struct stranger crowd[CROWD];
 static unsigned entered, evicted;
+static bool slow_to_leave;
 
 static void enter(struct stranger *stranger)
 {
@@ -27,7 +28,8 @@ static void evict(struct stranger *stranger)
 {
     evicted++;
     strangers_see_off(&strangers, stranger);
-    strangers_release(&strangers, stranger);
+    if (!slow_to_leave)
+        strangers_release(&strangers, stranger);
 }
 
 static void pass(uint64_t time_ms)
@@ -44,6 +46,7 @@ static int all_knock(G_GNUC_UNUSED void **state)
     strangers = (struct strangers){
         .env = &env, .connection_bytes = STRANGERS_ENTRY_BYTES / ROOM, .enter = enter, .evict = evict};
     entered = evicted = 0;
+    slow_to_leave = false;
     for (size_t i = 0; i < CROWD; i++) {
         crowd[i] = (struct stranger){0};
         strangers_knock(&strangers, &crowd[i]);
@@ -62,16 +65,27 @@ static int all_leave(G_GNUC_UNUSED void **state)
     return 0;
 }
 
-static void test_a_flood_delays_nobody_beyond_the_wait(G_GNUC_UNUSED void **state)
+static void test_a_flood_delays_nobody_beyond_one_grace(G_GNUC_UNUSED void **state)
 {
     pass(STRANGER_GRACE_MS - 1);
     assert_int_equal(entered, ROOM);
     pass(1);
-    assert_int_equal(evicted, ROOM);
-    strangers_vouch(&strangers, &crowd[ROOM]); /* An honest one in its midst buys it no time. */
-    pass(STRANGER_WAIT_MS - STRANGER_GRACE_MS + 2);
+    assert_true(evicted > 0);
+    strangers_vouch(&strangers, &crowd[entered - 1]); /* An honest one in its midst buys it no time. */
+    pass(2);
     assert_int_equal(entered, CROWD);
     assert_int_equal(strangers_bytes(&strangers), STRANGERS_ENTRY_BYTES);
+}
+
+static void test_a_newcomer_waits_for_the_evicted_to_be_gone(G_GNUC_UNUSED void **state)
+{
+    slow_to_leave = true;
+    pass(2 * (uint64_t)STRANGER_GRACE_MS);
+    assert_int_equal(evicted, 1);
+    assert_int_equal(entered, ROOM);
+    strangers_release(&strangers, &crowd[0]);
+    pass(1);
+    assert_int_equal(entered, ROOM + 1);
 }
 
 static void test_a_burst_that_signs_steadily_loses_nobody(G_GNUC_UNUSED void **state)
@@ -111,7 +125,9 @@ static void test_growth_stops_at_the_reserve_until_memory_is_freed(G_GNUC_UNUSED
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(test_a_flood_delays_nobody_beyond_the_wait, all_knock, all_leave),
+        cmocka_unit_test_setup_teardown(test_a_flood_delays_nobody_beyond_one_grace, all_knock, all_leave),
+        cmocka_unit_test_setup_teardown(test_a_newcomer_waits_for_the_evicted_to_be_gone, all_knock,
+                                        all_leave),
         cmocka_unit_test_setup_teardown(test_a_burst_that_signs_steadily_loses_nobody, all_knock, all_leave),
         cmocka_unit_test_setup_teardown(test_the_signing_of_others_does_not_shelter_one_for_ever, all_knock,
                                         all_leave),
