@@ -1,6 +1,6 @@
 #include "common/base/digest.h"
 
-#include <openssl/core_names.h>
+#include <nettle/base16.h>
 
 #include "common/base/check.h"
 
@@ -36,34 +36,22 @@ void digest_finish_hex(EVP_MD_CTX *digest, char *hex)
     hex_encode(hash, restart(digest, hash), hex);
 }
 
-EVP_MAC_CTX *hmac_new(const void *key, size_t size)
+struct hmac hmac_of_key(const void *key, size_t size)
 {
-    char algorithm[] = "SHA256";
-    const OSSL_PARAM parameters[] = {
-        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, algorithm, 0),
-        OSSL_PARAM_construct_end(),
-    };
-    EVP_MAC *type = EVP_MAC_fetch(NULL, "HMAC", NULL);
-    ASSERT(type != NULL);
-    EVP_MAC_CTX *hmac = EVP_MAC_CTX_new(type);
-    EVP_MAC_free(type);
-    ASSERT(EVP_MAC_init(hmac, key, size, parameters));
+    struct hmac hmac;
+    hmac_sha256_set_key(&hmac.state, size, key);
     return hmac;
 }
 
-void hmac_compute(EVP_MAC_CTX *hmac, const void *data, size_t size, uint8_t tag[SHA256_BYTES])
+void hmac_compute(const struct hmac *hmac, const void *data, size_t size, uint8_t tag[SHA256_BYTES])
 {
-    size_t written = 0;
-    ASSERT(EVP_MAC_init(hmac, NULL, 0, NULL) && EVP_MAC_update(hmac, data, size) &&
-           EVP_MAC_final(hmac, tag, &written, SHA256_BYTES));
+    struct hmac_sha256_ctx state = hmac->state;
+    hmac_sha256_update(&state, size, data);
+    hmac_sha256_digest(&state, SHA256_BYTES, tag);
 }
 
 void hex_encode(const uint8_t *bytes, size_t size, char *hex)
 {
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < size; i++) {
-        *hex++ = digits[bytes[i] >> 4];
-        *hex++ = digits[bytes[i] & 0xf];
-    }
-    *hex = '\0';
+    base16_encode_update(hex, size, bytes);
+    hex[2 * size] = '\0';
 }

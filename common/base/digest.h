@@ -3,6 +3,7 @@
  * Threads: a context belongs to one thread at a time. */
 #pragma once
 
+#include <nettle/hmac.h>
 #include <openssl/evp.h>
 #include <stdint.h>
 
@@ -20,9 +21,13 @@ void digest_add(EVP_MD_CTX *digest, const void *data, size_t size);
 void digest_finish(EVP_MD_CTX *digest, uint8_t *hash);
 void digest_finish_hex(EVP_MD_CTX *digest, char *hex);
 
-/* HMAC-SHA256 under one key. Free the result with EVP_MAC_CTX_free(). */
-EVP_MAC_CTX *hmac_new(const void *key, size_t size);
-void hmac_compute(EVP_MAC_CTX *hmac, const void *data, size_t size, uint8_t tag[SHA256_BYTES]);
+/* HMAC-SHA256 under one key. It is Nettle's, since OpenSSL 3.0 allocates twice for each tag. */
+struct hmac {
+    struct hmac_sha256_ctx state;
+};
+
+struct hmac hmac_of_key(const void *key, size_t size);
+void hmac_compute(const struct hmac *hmac, const void *data, size_t size, uint8_t tag[SHA256_BYTES]);
 
 /* Writes 2 * size lower-case digits and a NUL. */
 void hex_encode(const uint8_t *bytes, size_t size, char *hex);

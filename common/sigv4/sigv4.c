@@ -7,19 +7,19 @@
 
 struct sigv4_key {
     char *scope;
-    EVP_MAC_CTX *hmac;
+    struct hmac hmac;
     EVP_MD_CTX *sha256;
 };
 
 struct sigv4_key *sigv4_key_new(const char *secret, const char *scope)
 {
     g_autofree char *first_key = g_strconcat("AWS4", secret, NULL);
-    EVP_MAC_CTX *hmac = hmac_new(first_key, strlen(first_key));
+    struct hmac hmac = hmac_of_key(first_key, strlen(first_key));
     g_auto(GStrv) parts = g_strsplit(scope, "/", -1);
     for (char **part = parts; *part != NULL; part++) {
         uint8_t narrowed[SHA256_BYTES];
-        hmac_compute(hmac, *part, strlen(*part), narrowed);
-        ASSERT(EVP_MAC_init(hmac, narrowed, sizeof narrowed, NULL));
+        hmac_compute(&hmac, *part, strlen(*part), narrowed);
+        hmac = hmac_of_key(narrowed, sizeof narrowed);
     }
     struct sigv4_key *key = g_new(struct sigv4_key, 1);
     *key = (struct sigv4_key){.scope = g_strdup(scope), .hmac = hmac, .sha256 = digest_new("SHA256")};
@@ -31,7 +31,6 @@ void sigv4_key_free(struct sigv4_key *key)
     if (key == NULL)
         return;
     g_free(key->scope);
-    EVP_MAC_CTX_free(key->hmac);
     EVP_MD_CTX_free(key->sha256);
     g_free(key);
 }
@@ -45,7 +44,7 @@ void sigv4_sign(struct sigv4_key *key, const char *timestamp, const char *canoni
 
     g_autofree char *text = g_strjoin("\n", SIGV4_ALGORITHM, timestamp, key->scope, hash, NULL);
     uint8_t tag[SHA256_BYTES];
-    hmac_compute(key->hmac, text, strlen(text), tag);
+    hmac_compute(&key->hmac, text, strlen(text), tag);
     hex_encode(tag, sizeof tag, signature);
 }
 

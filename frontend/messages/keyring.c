@@ -11,35 +11,31 @@ enum {
     NONCES_PER_SALT = 1 << 24
 };
 
-static EVP_MAC_CTX *derive(EVP_MAC_CTX *root, const char *purpose)
+static struct hmac derive(const struct hmac *root, const char *purpose)
 {
     uint8_t key[SHA256_BYTES];
     hmac_compute(root, purpose, strlen(purpose), key);
-    return hmac_new(key, sizeof key);
+    return hmac_of_key(key, sizeof key);
 }
 
 static struct derived_key derive_key(const struct cluster_key *source)
 {
     size_t size = 0;
     g_autofree uint8_t *secret = g_base64_decode(source->secret, &size);
-    EVP_MAC_CTX *root = hmac_new(secret, size);
-    const struct derived_key key = {.id = source->id,
-                                    .receipts = derive(root, "tercet receipt handles"),
-                                    .content = derive(root, "tercet message content")};
-    EVP_MAC_CTX_free(root);
-    return key;
+    const struct hmac root = hmac_of_key(secret, size);
+    return (struct derived_key){.id = source->id,
+                                .receipts = derive(&root, "tercet receipt handles"),
+                                .content = derive(&root, "tercet message content")};
 }
 
 static void forget_keys(struct keyring *keyring)
 {
-    for (size_t i = 0; i < keyring->key_count; i++) {
-        EVP_MAC_CTX_free(keyring->keys[i].receipts);
-        EVP_MAC_CTX_free(keyring->keys[i].content);
-    }
     for (size_t i = 0; i < CIPHER_SLOTS; i++)
         g_clear_pointer(&keyring->opening[i].aes, EVP_CIPHER_CTX_free);
     g_clear_pointer(&keyring->sealing.aes, EVP_CIPHER_CTX_free);
     keyring->next_nonce = 0;
+    if (keyring->keys != NULL)
+        OPENSSL_cleanse(keyring->keys, keyring->key_count * sizeof *keyring->keys);
     g_free(keyring->keys);
 }
 
@@ -87,7 +83,7 @@ static void set_salt(struct salted_cipher *cipher, const struct derived_key *key
     cipher->key_id = key->id;
     memcpy(cipher->salt, salt, SALT_BYTES);
     uint8_t aes_key[SHA256_BYTES];
-    hmac_compute(key->content, salt, SALT_BYTES, aes_key);
+    hmac_compute(&key->content, salt, SALT_BYTES, aes_key);
     ASSERT(EVP_EncryptInit_ex2(cipher->aes, EVP_aes_256_gcm(), aes_key, NULL, NULL));
 }
 

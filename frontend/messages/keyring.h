@@ -13,8 +13,8 @@ enum {
 
 struct derived_key {
     uint32_t id;
-    EVP_MAC_CTX *receipts; /* Signs receipt handles. */
-    EVP_MAC_CTX *content;  /* Turns a salt into an AES key. */
+    struct hmac receipts; /* Signs receipt handles. */
+    struct hmac content;  /* Turns a salt into an AES key. */
 };
 
 struct salted_cipher {

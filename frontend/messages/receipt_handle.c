@@ -30,7 +30,7 @@ char *receipt_handle_make(const struct keyring *keyring, struct arena *arena, ui
     uint8_t *bytes = arena_alloc(arena, size + SHA256_BYTES);
     memcpy(bytes, format_stamp, sizeof format_stamp);
     pb__receipt_handle__pack(&handle, bytes + sizeof format_stamp);
-    hmac_compute(key->receipts, bytes, size, bytes + size);
+    hmac_compute(&key->receipts, bytes, size, bytes + size);
     return base64_encode(arena, bytes, size + TAG_BYTES);
 }
 
@@ -50,7 +50,7 @@ static const Pb__ReceiptHandle *verify(const struct keyring *keyring, struct are
     if (key == NULL || handle->receipt == NULL)
         return NULL;
     uint8_t tag[SHA256_BYTES];
-    hmac_compute(key->receipts, bytes.data, size, tag);
+    hmac_compute(&key->receipts, bytes.data, size, tag);
     return CRYPTO_memcmp(tag, bytes.data + size, TAG_BYTES) == 0 ? handle : NULL;
 }
 

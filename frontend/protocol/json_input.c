@@ -5,6 +5,7 @@
 #include "frontend/api/errors.h"
 #include "frontend/api/text.h"
 #include "frontend/api/tree.h"
+#include "frontend/protocol/long_strings.h"
 
 enum {
     ESCAPE_LENGTH = 6 /* \uXXXX */
@@ -112,7 +113,12 @@ cJSON *json_input_parse(struct arena *arena, char *body, size_t size, GError **e
         return NULL;
     }
     const char *end = body;
-    cJSON *input = parse_in(arena, body, size, &end);
+    const struct long_strings strings = long_strings_take(arena, body, size);
+    cJSON *input = strings.rest == NULL ? NULL : parse_in(arena, strings.rest, strings.rest_size, &end);
+    if (input != NULL)
+        long_strings_put_back(&strings, input);
+    else /* An error's place counts from the whole body. */
+        input = parse_in(arena, body, size, &end);
     if (cJSON_IsObject(input))
         return input;
 

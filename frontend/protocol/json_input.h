@@ -9,6 +9,6 @@ enum {
     JSON_PIECES_MAX = 100000 /* Values, strings and keys in one request. */
 };
 
-/* `body` has a NUL after it, and is changed. Gives an object that lives in the arena, or NULL and an
- * API_ERROR. An empty body counts as an empty object. */
+/* `body` has a NUL after it, and is changed. Gives an object that lives in it and in the arena, or NULL
+ * and an API_ERROR. An empty body counts as an empty object. */
 cJSON *json_input_parse(struct arena *arena, char *body, size_t size, GError **error);

@@ -4,6 +4,7 @@
 
 #include "common/base/check.h"
 #include "frontend/api/tree.h"
+#include "frontend/protocol/json_output.h"
 #include "frontend/protocol/xml_output.h"
 
 enum {
@@ -16,16 +17,19 @@ static const char *const content_types[] = {
     [PROTOCOL_QUERY_JSON] = "application/json",
 };
 
-static struct reply reply_of_text(const struct reply_context *context, char *body)
+/* Takes `body`. */
+static struct reply reply_of_text(const struct reply_context *context, GString *body)
 {
-    ASSERT(body != NULL);
-    return (struct reply){
-        .status = 200, .content_type = content_types[context->protocol], .body = body, .size = strlen(body)};
+    struct reply reply = {.status = 200, .content_type = content_types[context->protocol], .size = body->len};
+    reply.body = g_string_free(body, false);
+    return reply;
 }
 
 static struct reply reply_of_json(const struct reply_context *context, const cJSON *document)
 {
-    return reply_of_text(context, cJSON_PrintBuffered(document, FIRST_BUFFER_BYTES, false));
+    GString *out = g_string_sized_new(FIRST_BUFFER_BYTES - 1);
+    json_write(out, document);
+    return reply_of_text(context, out);
 }
 
 static GString *start_xml(const struct reply_context *context, const char *root)
@@ -43,7 +47,7 @@ static struct reply xml_result(const struct reply_context *context, const char *
         xml_write_structure(out, arena_printf(context->arena, "%sResult", action), shape, output);
     g_string_append_printf(out, "<ResponseMetadata><RequestId>%s</RequestId></ResponseMetadata></%sResponse>",
                            context->request_id, action);
-    return reply_of_text(context, g_string_free(out, false));
+    return reply_of_text(context, out);
 }
 
 /* Adds a copy of `value` that shares its children. */
@@ -100,7 +104,7 @@ static struct reply json_result(const struct reply_context *context, const struc
                                 const cJSON *output)
 {
     if (output == NULL)
-        return reply_of_text(context, g_strdup(""));
+        return reply_of_text(context, g_string_new(NULL));
     cJSON *document = tree_add(context->arena, NULL, NULL, cJSON_Object);
     for (const cJSON *value = output->child; value != NULL; value = value->next) {
         if (value->child != NULL || shape_find(shape, value->string) == NULL)
@@ -160,7 +164,7 @@ static struct reply query_error(const struct reply_context *context, const GErro
     GString *out = start_xml(context, "Error");
     xml_write_structure(out, "Error", NULL, fields);
     xml_write_text(out, "RequestId", context->request_id);
-    return reply_of_text(context, g_string_free(g_string_append(out, "</ErrorResponse>"), false));
+    return reply_of_text(context, g_string_append(out, "</ErrorResponse>"));
 }
 
 static struct reply bare_error(const GError *error)
