@@ -28,7 +28,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_library(NNG_LIBRARY nng REQUIRED)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
-foreach(module glib-2.0 gnutls libcjson libcrypto libcurl libmicrohttpd libprotobuf-c libssl libuv libxxhash nettle yaml-0.1)
+foreach(module glib-2.0 gnutls libcjson libcrypto libcurl libmicrohttpd libprotobuf-c libssl libtcmalloc_minimal libuv libxxhash nettle yaml-0.1)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

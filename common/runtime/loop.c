@@ -1,6 +1,5 @@
 #include "common/runtime/loop.h"
 
-#include <malloc.h>
 #include <openssl/rand.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,10 +7,7 @@
 
 #include "common/base/check.h"
 #include "common/base/order.h"
-
-enum {
-    HEAP_SLACK_BYTES = 4 << 20
-};
+#include "common/runtime/heap.h"
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
@@ -21,6 +17,7 @@ struct loop {
     uv_loop_t uv;
     uv_prepare_t turn_end;
     uv_timer_t alarm; /* Only wakes the loop: the env's timers fire at the end of the turn. */
+    struct heap_watch heap;
     uv_signal_t signals[G_N_ELEMENTS(stop_signals)];
     loop_hook *flush;
     void *flush_context;
@@ -36,10 +33,6 @@ static void prepare_process(void)
     ASSERT(getrlimit(RLIMIT_NOFILE, &files) == 0);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-    /* Frames and bodies come and go in every turn. Returning each to the kernel costs page faults. */
-    mallopt(M_MMAP_THRESHOLD, HEAP_SLACK_BYTES);
-    mallopt(M_TRIM_THRESHOLD, HEAP_SLACK_BYTES);
-    mallopt(M_ARENA_MAX, 1); /* Another thread's heap is unmapped whenever it empties. */
 }
 
 static GRand *seeded_random(void)
@@ -102,6 +95,7 @@ struct loop *loop_new(void)
     loop->env.discard = discard;
     loop_set_clocks(loop);
     uv_timer_init(&loop->uv, &loop->alarm);
+    heap_watch_start(&loop->heap, &loop->uv);
     uv_prepare_init(&loop->uv, &loop->turn_end);
     uv_prepare_start(&loop->turn_end, end_turn);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
@@ -113,6 +107,7 @@ void loop_free(struct loop *loop)
 {
     uv_close((uv_handle_t *)&loop->turn_end, NULL);
     uv_close((uv_handle_t *)&loop->alarm, NULL);
+    uv_close((uv_handle_t *)&loop->heap.timer, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
         uv_close((uv_handle_t *)&loop->signals[i], NULL);
     uv_run(&loop->uv, UV_RUN_NOWAIT);
