@@ -35,7 +35,8 @@ size_t attributes_size(const cJSON *map)
 static bool has_only_name_characters(const char *name)
 {
     for (; *name != '\0'; name = g_utf8_next_char(name)) {
-        if (!g_unichar_isalnum(g_utf8_get_char(name)) && strchr("_-.", *name) == NULL)
+        if (!g_ascii_isalnum(*name) && strchr("_-.", *name) == NULL &&
+            !g_unichar_isalnum(g_utf8_get_char(name)))
             return false;
     }
     return true;
@@ -88,12 +89,37 @@ static bool check_type(const char *name, const char *type, GError **error)
     return true;
 }
 
-static bool parse_value(struct arena *arena, const cJSON *value, Pb__MessageAttribute *attribute,
+/* The members of one attribute's input. */
+struct parts {
+    char *data_type;
+    const char *string_value;
+    const char *binary_value;
+    bool has_list;
+};
+
+/* Its shape has been checked, so a first letter tells the members apart. The first of a name counts. */
+static struct parts parts_of(const cJSON *value)
+{
+    struct parts parts = {0};
+    for (const cJSON *part = value->child; part != NULL; part = part->next) {
+        if (part->valuestring == NULL)
+            parts.has_list = true;
+        else if (part->string[0] == 'D' && parts.data_type == NULL)
+            parts.data_type = part->valuestring;
+        else if (part->string[0] == 'S' && parts.string_value == NULL)
+            parts.string_value = part->valuestring;
+        else if (part->string[0] == 'B' && parts.binary_value == NULL)
+            parts.binary_value = part->valuestring;
+    }
+    return parts;
+}
+
+static bool parse_value(struct arena *arena, const struct parts *parts, Pb__MessageAttribute *attribute,
                         GError **error)
 {
     const bool binary = is_type(attribute->data_type, "Binary");
-    const char *text = tree_text(value, binary ? "BinaryValue" : "StringValue");
-    const char *other = tree_text(value, binary ? "StringValue" : "BinaryValue");
+    const char *text = binary ? parts->binary_value : parts->string_value;
+    const char *other = binary ? parts->string_value : parts->binary_value;
     if (text == NULL || *text == '\0')
         return INVALID(error, "Message (user) attribute '%s' must contain a non-empty value of type '%.*s'.",
                        attribute->name, (int)strcspn(attribute->data_type, "."), attribute->data_type);
@@ -112,19 +138,20 @@ static bool parse_value(struct arena *arena, const cJSON *value, Pb__MessageAttr
 
 static bool parse_one(struct arena *arena, const cJSON *value, struct attributes *attributes, GError **error)
 {
-    if (tree_get(value, "StringListValues") != NULL || tree_get(value, "BinaryListValues") != NULL)
+    const struct parts parts = parts_of(value);
+    if (parts.has_list)
         return api_refuse(error, API_UNSUPPORTED_OPERATION,
                           "Message attribute list values in SendMessage operation are not supported.");
     Pb__MessageAttribute *attribute = record_new(arena, &pb__message_attribute__descriptor);
     attribute->name = value->string;
-    attribute->data_type = (char *)tree_text(value, "DataType");
+    attribute->data_type = parts.data_type;
     for (size_t i = 0; i < attributes->count; i++) {
         if (strcmp(attributes->items[i]->name, attribute->name) == 0)
             return INVALID(error, "Message (user) attribute name '%s' already exists.", attribute->name);
     }
     attributes->items[attributes->count++] = attribute;
     return check_type(attribute->name, attribute->data_type, error) &&
-           parse_value(arena, value, attribute, error);
+           parse_value(arena, &parts, attribute, error);
 }
 
 static bool check_number(struct arena *arena, const Pb__MessageAttribute *attribute, GError **error)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    LONG_BYTES = 64
+    BLOCK_BYTES = 64 /* A string is long if it fills a block. */
 };
 
 struct long_string {
@@ -13,22 +13,35 @@ struct long_string {
     char *quote; /* The closing one. */
 };
 
+/* Written so that the compiler vectorises it. */
+static size_t quotes_in_block(const char *block)
+{
+    uint8_t quotes = 0;
+    for (size_t i = 0; i < BLOCK_BYTES; i++)
+        quotes += block[i] == '"';
+    return quotes;
+}
+
 struct long_strings long_strings_take(struct arena *arena, char *document, size_t size)
 {
     struct long_strings strings = {.rest_size = size};
     struct long_string **last = &strings.found;
     const char *end = strchrnul(document, '\\'); /* Up to here, every quote opens or closes a string. */
-    char *close = document;
-    for (size_t place = 0;; place++, close++) {
-        char *open = memchr(close, '"', end - close);
-        close = open == NULL ? NULL : memchr(open + 1, '"', end - open - 1);
-        if (close == NULL)
-            break;
-        if (close - open <= LONG_BYTES)
+    size_t quotes = 0;
+    for (char *block = document; block != NULL && end - block >= BLOCK_BYTES;) {
+        const size_t more = quotes_in_block(block);
+        quotes += more;
+        if (more > 0 || quotes % 2 == 0) {
+            block += BLOCK_BYTES;
             continue;
-        *last = arena_copy(arena, &(struct long_string){NULL, place, open + 1, close}, sizeof **last);
-        last = &(*last)->next;
-        strings.rest_size -= close - open - 1;
+        }
+        char *start = (char *)memrchr(document, '"', block - document) + 1;
+        block = memchr(block, '"', end - block);
+        if (block != NULL) {
+            *last = arena_copy(arena, &(struct long_string){NULL, quotes / 2, start, block}, sizeof **last);
+            last = &(*last)->next;
+            strings.rest_size -= block - start;
+        }
     }
     if (strings.found == NULL)
         return strings;
