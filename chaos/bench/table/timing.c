@@ -56,11 +56,22 @@ struct trial trial_defaults(const struct table *table)
     return trial;
 }
 
+/* For the length of a run, as RabbitMQ is. It has queues of its own, since its ids come again. */
+static void warm_up(struct rig *rig, struct bench_options options)
+{
+    struct bench_target target;
+    options.backlog = 0;
+    rig_make_queues(rig, &target, &options);
+    bench_result_free(rig_load(rig, &target, NULL, NULL));
+    bench_queues_clear(&target);
+}
+
 static struct figures run_once(struct table *table, const struct trial *trial)
 {
     struct rig rig;
     struct bench_target target;
     rig_start(&rig, table, trial->setting, trial->secure);
+    warm_up(&rig, trial->options);
     rig_make_queues(&rig, &target, &trial->options);
     if (trial->prepare != NULL)
         trial->prepare(&rig, &target);

@@ -28,7 +28,7 @@ struct trial {
 
 /* The plain cycle, for the table's length of a run. */
 struct trial trial_defaults(const struct table *table);
-/* The median of each figure over the table's runs, each on a fresh cluster. */
+/* The median of each figure over the table's runs, each on a fresh cluster after a warm-up. */
 struct figures trial_run(struct table *table, const struct trial *trial);
 /* One run. */
 struct figures time_load(struct rig *rig, const struct bench_target *target);
