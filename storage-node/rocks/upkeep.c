@@ -1,6 +1,5 @@
 #include "storage-node/rocks/upkeep.h"
 
-#include <malloc.h>
 #include <stdatomic.h>
 
 enum {
@@ -43,7 +42,6 @@ struct upkeep {
     uint64_t ranges_in_memory;
     uint64_t compacted_garbage_bytes; /* What the compaction under way will remove. */
     uint64_t background_errors;
-    bool heap_has_slack;
 };
 
 static uint64_t table_bytes(const struct upkeep *upkeep)
@@ -95,7 +93,6 @@ static bool reclaim_tables(struct upkeep *upkeep, bool quiet, GError **error)
     if (upkeep->compactor != NULL) {
         g_thread_join(g_steal_pointer(&upkeep->compactor));
         witness->garbage_bytes -= upkeep->compacted_garbage_bytes;
-        upkeep->heap_has_slack = true;
         return witness_write(witness, error);
     }
     if (worth_compacting(upkeep, quiet)) {
@@ -110,7 +107,6 @@ static bool flush(struct upkeep *upkeep, GError **error)
 {
     upkeep->flushed_record = tray_last_filed(upkeep->files->tray);
     upkeep->ranges_in_memory = 0;
-    upkeep->heap_has_slack = true;
     return database_start_flush(upkeep->database, error);
 }
 
@@ -174,9 +170,6 @@ static bool rest(struct upkeep *upkeep, GError **error)
         journal_turn(journal);
         return free_journal_file(upkeep, error);
     }
-    if (upkeep->heap_has_slack)
-        malloc_trim(0);
-    upkeep->heap_has_slack = false;
     return true;
 }
 
@@ -225,7 +218,6 @@ struct upkeep *upkeep_new(struct files *files, const struct data_directory *dire
     upkeep->files = files;
     upkeep->database = files->database;
     upkeep->directory = directory;
-    upkeep->heap_has_slack = true;
     upkeep->next_round_us = g_get_monotonic_time() + UPKEEP_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;
     measure(upkeep);
     return upkeep;
