@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from contextlib import ExitStack
 
 import pytest
@@ -13,7 +14,9 @@ from harness.protocols import PROTOCOLS
 
 def pytest_configure():
     # A run that is told to end then tears its clusters down, as after Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # On a busy machine, xdist may start a worker on another thread, where no handler can be set.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
