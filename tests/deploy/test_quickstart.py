@@ -1,4 +1,4 @@
-"""A newcomer on a clean Debian 12: clone, deploy/quickstart, the package, and cmake --install."""
+"""A newcomer on a clean Debian 12: clone, deploy/quickstart, tests/run, the package, and cmake --install."""
 
 import pytest
 
@@ -27,12 +27,13 @@ def serve(machine, command):
     machine.shell("rm up.log", *AS_USER)
 
 
-def test_a_clone_builds_serves_and_installs(images, source):
+def test_a_clone_builds_serves_passes_its_tests_and_installs(images, source):
     with container("--init", images.stand_in("newcomer"), "sleep", "3000") as machine:
         docker("cp", source / ".git", f"{machine.name}:/tercet.git")
         machine.shell("chown -R newcomer /tercet.git")
         machine.shell("git clone file:///tercet.git tercet", *AS_USER)
         serve(machine, "tercet/deploy/quickstart")
+        machine.shell("cd tercet; tests/run", *AS_USER, timeout=BUILD_PATIENCE_S)
         assert machine.shell("git -C tercet status --porcelain", *AS_USER) == ""
 
         machine.shell(f"cd tercet\n{commands('The Debian package')[0]}", *AS_USER, timeout=BUILD_PATIENCE_S)

@@ -18,7 +18,8 @@ def disk_bytes(node):
     total = 0
     for path in (node.data_dir / "store").iterdir():
         with suppress(FileNotFoundError):
-            total += path.stat().st_blocks * 512
+            file = path.stat()
+            total += max(file.st_size, file.st_blocks * 512)  # Under FUSE, the blocks lag behind writes.
     return total
 
 

@@ -94,13 +94,14 @@ static void test_a_scan_stops_at_its_limit(void **state)
     }
 }
 
+/* Under FUSE, as in some containers, the count of blocks lags behind writes. */
 static uint64_t disk_bytes(const struct rocks_fixture *fixture)
 {
     g_auto(GStrv) paths = rocks_files(fixture, "store/*");
     uint64_t bytes = 0;
     struct stat file;
     for (char **path = paths; *path != NULL; path++)
-        bytes += stat(*path, &file) == 0 ? file.st_blocks * 512 : 0;
+        bytes += stat(*path, &file) == 0 ? MAX(file.st_size, file.st_blocks * 512) : 0;
     return bytes;
 }
 
