@@ -47,7 +47,7 @@ def run_program(name, *arguments, **variables):
         [BIN_DIR / name, *map(str, arguments)],
         capture_output=True,
         text=True,
-        timeout=PATIENCE_S * 2,
+        timeout=PATIENCE_S * 5,  # Under ThreadSanitizer, a simulation can take half a minute of CPU.
         env=clean_environment(**variables),
     )
     assert not CRASH_REPORT.search(result.stderr), result.stderr
