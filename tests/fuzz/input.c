@@ -45,7 +45,7 @@ void input_add_seed(const void *data, size_t size)
     if (corpus == NULL)
         return;
     g_autofree char *path = g_strdup_printf("%s/made-%u", corpus, count++);
-    ASSERT(g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    ASSERT(g_file_set_contents(path, data, (gssize)size, NULL));
 }
 
 void check_outcome(bool accepted, GError **error)
