@@ -85,18 +85,19 @@ void serve_delete(struct lead *lead, struct shard_call *call, const Pb__Partitio
         lead_log_decision(lead, call, &command);
 }
 
-/* However short its timeout was. */
-static bool is_latest(const struct lead *lead, const Pb__Receipt *receipt, const struct message *message)
+/* Only the latest delivery, even if it has lapsed, and only once. A receive that was lost with a leader
+ * left nothing to undo. */
+static bool can_be_undone(const struct lead *lead, const Pb__Receipt *receipt, const struct message *message)
 {
-    return message != NULL &&
-           delivery_order(delivery_of(receipt), claims_lease(&lead->schedule.claims, message)->delivery) >= 0;
+    const struct lease *lease = message == NULL ? NULL : claims_lease(&lead->schedule.claims, message);
+    return lease != NULL && !lease->changed && delivery_order(delivery_of(receipt), lease->delivery) == 0;
 }
 
 static Pb__Status change_one(struct lead *lead, const Pb__ReceiptChange *change, Pb__Extension *extension)
 {
     const struct message *message = schedule_find(&lead->schedule, change->receipt->message);
     const enum standing standing = standing_of(lead, change->receipt, message);
-    if (change->unread ? !is_latest(lead, change->receipt, message) : standing != RECEIPT_GOOD)
+    if (change->unread ? !can_be_undone(lead, change->receipt, message) : standing != RECEIPT_GOOD)
         return standing == RECEIPT_EXPIRED ? PB__STATUS__RECEIPT_EXPIRED : PB__STATUS__MESSAGE_GONE;
 
     const struct instant now = lead_now(lead);
