@@ -147,7 +147,8 @@ static bool count_moved_by(const struct handout *earlier, const struct handout *
     return before != 0 && after != 0 && after - before >= least && after - before <= most;
 }
 
-/* A late delete does nothing if a delivery that no client saw has come between. The count shows one. */
+/* A late delete does nothing if a delivery that no client saw has come between. The count shows one,
+ * unless it was given back. */
 static bool was_superseded(const struct inquiry *inquiry, const struct tenure *tenure,
                            const struct handout *earlier, const struct handout *later)
 {

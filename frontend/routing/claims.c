@@ -23,7 +23,7 @@ struct claim *claim_start(struct operation *operation, uint32_t partition, Pb__R
 
     struct claim *claim = leg_start(operation, partition, &request, sizeof *claim, done);
     claim->wanted = receive->replay_only ? 0 : receive->max_messages;
-    claim->lease_ends_ms = router->env->now_ms + receive->visibility_s * UINT64_C(1000);
+    claim->visibility_s = receive->visibility_s;
     claim->leaderless = shard_client_copies(router->client, hint->shard) == 0;
     hint->claimed += share_of(claim);
     return claim;
@@ -60,10 +60,32 @@ static bool is_intact(const Pb__Delivery *delivery)
            content_checksum(message->content.data, message->content.len) == message->checksum;
 }
 
-static void add(struct hand *hand, Pb__Delivery *delivery, uint64_t lease_ends_ms)
+static void add(struct hand *hand, Pb__Delivery *delivery)
 {
-    hand->lease_ends_ms = hand->count == 0 ? lease_ends_ms : MIN(hand->lease_ends_ms, lease_ends_ms);
     hand->deliveries[hand->count++] = delivery;
+}
+
+static void ignore_results(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Pb__ItemResult *results,
+                           G_GNUC_UNUSED size_t count)
+{
+}
+
+/* It is never too late to ask: the leader refuses if the message has become another consumer's. */
+static void give_back_unread(const struct hand *hand, struct queue *queue, uint32_t visibility_s)
+{
+    if (hand->count == 0)
+        return;
+    Pb__ReceiptChange changes[BATCH_MAX];
+    Pb__ReceiptChange *list[BATCH_MAX];
+    for (size_t i = 0; i < hand->count; i++) {
+        pb__receipt_change__init(&changes[i]);
+        changes[i].receipt = hand->deliveries[i]->receipt;
+        changes[i].visibility_s = visibility_s;
+        changes[i].unread = true;
+        list[i] = &changes[i];
+    }
+    env_count(queue->router->env, "deliveries_given_back");
+    router_change_visibility(queue->router, queue, list, hand->count, ignore_results, NULL);
 }
 
 size_t hand_take(struct hand *hand, const struct claim *claim, const Pb__PartitionResponse *response,
@@ -71,21 +93,29 @@ size_t hand_take(struct hand *hand, const struct claim *claim, const Pb__Partiti
 {
     struct queue *queue = claim->leg.queue;
     struct hand surplus = {0};
+    struct hand withheld = {0};
     size_t lost = 0;
     for (size_t i = 0; i < MIN(response->n_deliveries, BATCH_MAX); i++) {
+        Pb__Delivery *delivery = response->deliveries[i];
         /* On a FIFO queue, what follows a damaged message must not overtake it. */
-        if (!is_intact(response->deliveries[i]) || (lost > 0 && queue->record->settings->fifo))
-            lost++;
-        else
-            add(i - lost < room ? hand : &surplus, response->deliveries[i], claim->lease_ends_ms);
+        if (is_intact(delivery) && (lost == 0 || !queue->record->settings->fifo)) {
+            add(i - lost < room ? hand : &surplus, delivery);
+            continue;
+        }
+        lost++;
+        if (delivery->receipt != NULL)
+            add(&withheld, delivery);
     }
     if (lost > 0) {
         env_count(queue->router->env, "delivery_damaged");
         log_warning("a message from partition %u of %s failed its checksum, and will be delivered again",
                     claim->leg.partition, queue->record->settings->name);
     }
-    if (give_back)
-        hand_give_back(&surplus, queue);
+    if (give_back) {
+        give_back_unread(&surplus, queue, 0);
+        /* These stay hidden, or lasting damage would keep polls spinning. */
+        give_back_unread(&withheld, queue, claim->visibility_s);
+    }
     return lost;
 }
 
@@ -95,25 +125,8 @@ void hand_keep(struct hand *hand, struct arena *arena)
         hand->deliveries[hand->kept] = record_copy(arena, hand->deliveries[hand->kept]);
 }
 
-static void ignore_results(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Pb__ItemResult *results,
-                           G_GNUC_UNUSED size_t count)
-{
-}
-
 void hand_give_back(struct hand *hand, struct queue *queue)
 {
-    struct router *router = queue->router;
-    /* Once a lease may have lapsed, the message may be another consumer's. */
-    if (hand->count > 0 && router->env->now_ms < hand->lease_ends_ms) {
-        Pb__ReceiptChange changes[BATCH_MAX];
-        Pb__ReceiptChange *list[BATCH_MAX];
-        for (size_t i = 0; i < hand->count; i++) {
-            pb__receipt_change__init(&changes[i]);
-            changes[i].receipt = hand->deliveries[i]->receipt;
-            list[i] = &changes[i];
-        }
-        env_count(router->env, "deliveries_given_back");
-        router_change_visibility(router, queue, list, hand->count, ignore_results, NULL);
-    }
+    give_back_unread(hand, queue, 0);
     *hand = (struct hand){0};
 }

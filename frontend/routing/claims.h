@@ -7,8 +7,8 @@
 struct claim {
     struct leg leg;
     uint32_t wanted;
-    uint64_t lease_ends_ms; /* No lease that it gets ends sooner. */
-    bool leaderless;        /* No leader was in reach when it was made. */
+    uint32_t visibility_s;
+    bool leaderless; /* No leader was in reach when it was made. */
     bool overdue;
 };
 
@@ -27,14 +27,13 @@ struct hand {
     Pb__Delivery *deliveries[BATCH_MAX];
     size_t count;
     size_t kept; /* The others still point into a response. */
-    uint64_t lease_ends_ms;
 };
 
 /* Takes up to `room` deliveries; returns how many the claim has lost to a wrong checksum. With
- * `give_back`, those that do not fit are made visible again. */
+ * `give_back`, the receive does not count for those, nor for the ones that do not fit. */
 size_t hand_take(struct hand *hand, const struct claim *claim, const Pb__PartitionResponse *response,
                  size_t room, bool give_back);
 /* Copies what still points into a response. */
 void hand_keep(struct hand *hand, struct arena *arena);
-/* Makes the messages visible again, as far as that can be done, and empties the hand. */
+/* Makes the messages visible again and uncounts their receive, as far as can be done. Empties the hand. */
 void hand_give_back(struct hand *hand, struct queue *queue);

@@ -164,6 +164,7 @@ static void test_an_abandoned_poll_passes_its_message_on(void **state)
     serve(rig, 1, 0);
     const struct sent *change = EXPECT(rig, CHANGE_VISIBILITY);
     assert_int_equal(change->partition->change_visibility->changes[0]->visibility_s, 0);
+    assert_true(change->partition->change_visibility->changes[0]->unread);
     rig_answer(rig, change, rig_items(rig, change, 1, 1));
     serve(rig, 1, 0);
     assert_outcome(patient, OK, 1);
@@ -238,6 +239,12 @@ static void test_nothing_overtakes_a_damaged_fifo_message(void **state)
     body->deliveries[1]->message->checksum ^= 1;
     rig_answer(rig, sent, body);
     assert_outcome(outcome, OK, 1);
+    const Pb__ReceiptsRequest *withheld = EXPECT(rig, CHANGE_VISIBILITY)->partition->change_visibility;
+    assert_int_equal(withheld->n_changes, 2);
+    for (size_t i = 0; i < withheld->n_changes; i++) {
+        assert_true(withheld->changes[i]->unread);
+        assert_int_equal(withheld->changes[i]->visibility_s, sent->partition->receive->visibility_s);
+    }
 }
 
 static void test_an_empty_attempt_is_logged_once(void **state)
