@@ -234,6 +234,19 @@ static bool removes(const struct proposal *proposal, uint64_t number)
     return false;
 }
 
+/* A delete has nothing left to remove if its leader has already honoured a former holder's. */
+static bool leaves_removed(const struct proposal *answer, uint64_t number)
+{
+    const Pb__PartitionCommand *command = answer->command->partition;
+    for (struct delivery_id entry = answer->entry; entry.index > 0; entry.index--) {
+        const struct proposal *proposal =
+            g_hash_table_lookup(truth.proposals, name_of(command->queue_id, command->partition, entry, 0));
+        if (proposal != NULL && removes(proposal, number))
+            return true;
+    }
+    return false;
+}
+
 /* On the shard's clock. 0 if the proposal gave that message no lease. */
 static uint64_t hidden_until_ms(const struct proposal *proposal, uint64_t number)
 {
@@ -252,7 +265,7 @@ static enum cause cause_of_return(const struct sighting *earlier, const struct s
     const struct proposal *lease = earlier->receive;
     for (const GSList *link = earlier->answered; link != NULL; link = link->next) {
         const struct proposal *answer = link->data;
-        if (removes(answer, earlier->number) && precedes(answer, later->receive)) {
+        if (leaves_removed(answer, earlier->number) && precedes(answer, later->receive)) {
             assert_false(answer->committed);
             return CAUSE_LOST_DELETE;
         }
