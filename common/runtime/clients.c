@@ -28,7 +28,7 @@ void client_forget(struct client *client)
 }
 
 /* One that has entered is closed by its new owner, who sees the connection end. */
-static void cut(struct client *client)
+void client_cut(struct client *client)
 {
     const int socket = client->socket;
     if (client->entered) {
@@ -49,7 +49,7 @@ static uint64_t cut_overdue_in(struct clients *clients, enum client_state state,
         if (waited_ms < timeout_ms)
             return timeout_ms - waited_ms;
         env_count(clients->env, "client_timed_out");
-        cut(client);
+        client_cut(client);
     }
     return timeout_ms;
 }
@@ -79,7 +79,7 @@ static void evict(struct stranger *stranger)
 {
     struct client *client = (struct client *)stranger;
     env_count(client->clients->env, "stranger_evicted");
-    cut(client);
+    client_cut(client);
 }
 
 void clients_init(struct clients *clients, struct loop *loop, const struct clients_options *options)
@@ -98,7 +98,7 @@ void clients_fini(struct clients *clients)
 {
     for (enum client_state state = CLIENT_SILENT; state <= CLIENT_IDLE; state++)
         while (longest(clients, state) != NULL)
-            cut(longest(clients, state));
+            client_cut(longest(clients, state));
     strangers_fini(&clients->strangers);
     timer_stop(clients->env, &clients->deadline);
 }
@@ -166,7 +166,7 @@ static void make_room(struct clients *clients)
             chosen = other;
     }
     env_count(clients->env, "client_evicted");
-    cut(chosen);
+    client_cut(chosen);
 }
 
 static void read_ip(struct client *client, const struct sockaddr_storage *peer)

@@ -74,6 +74,8 @@ void clients_hurry(struct clients *clients, uint64_t timeout_ms);
 void clients_add(struct clients *clients, int socket, const struct sockaddr_storage *peer);
 void client_forget(struct client *client);
 
+/* Ends its connection. If it has not entered, it is freed. */
+void client_cut(struct client *client);
 /* A client that has been cut stays so. */
 void client_set_state(struct client *client, enum client_state state);
 /* It is a stranger no more. This must come before CLIENT_SERVED. */

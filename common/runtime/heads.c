@@ -17,8 +17,7 @@ void head_hide_query(const char *target)
         mark[1] = '\0';
 }
 
-/* Past libmicrohttpd, which may have no room to word a reply. */
-static bool refuse(struct MHD_Connection *connection, unsigned status, const char *cause)
+bool head_refuse(struct MHD_Connection *connection, unsigned status, const char *cause)
 {
     g_autofree char *reply = g_strdup_printf(
         "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\n\r\n%s",
@@ -44,12 +43,12 @@ static size_t bytes_taken(struct MHD_Connection *connection)
 bool head_check(struct MHD_Connection *connection)
 {
     if (bytes_taken(connection) > HEAD_BUFFER_BYTES - REPLY_HEAD_BYTES)
-        return refuse(connection, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
-                      "The request's line and headers are too big: they must fit in 32 KiB.\n");
+        return head_refuse(connection, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+                           "The request's line and headers are too big: they must fit in 32 KiB.\n");
     /* With any other, libmicrohttpd would take the body to last until the connection ends. */
     const char *coding =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_TRANSFER_ENCODING);
     return coding == NULL || g_ascii_strcasecmp(coding, "chunked") == 0 ||
-           refuse(connection, MHD_HTTP_BAD_REQUEST,
-                  "The only Transfer-Encoding that is supported is chunked.\n");
+           head_refuse(connection, MHD_HTTP_BAD_REQUEST,
+                       "The only Transfer-Encoding that is supported is chunked.\n");
 }

@@ -15,6 +15,10 @@ enum {
 /* For the URI callback, once it has copied the target. libmicrohttpd then makes no records of parameters. */
 void head_hide_query(const char *target);
 
+/* Replies past libmicrohttpd, which may have no room to word a reply. The connection must then be closed.
+ * Returns false. */
+bool head_refuse(struct MHD_Connection *connection, unsigned status, const char *cause);
+
 /* For the handler's first call. If false, the client has been told why, and the handler must return MHD_NO.
  */
 bool head_check(struct MHD_Connection *connection);

@@ -11,6 +11,7 @@
 #include "common/runtime/heads.h"
 #include "common/runtime/https.h"
 #include "common/runtime/listener.h"
+#include "common/runtime/stalls.h"
 #include "common/runtime/tls_input.h"
 
 enum {
@@ -34,6 +35,7 @@ struct http_server {
     struct clients clients;
     struct client *entering; /* While it is handed to libmicrohttpd. */
     struct hangups hangups;
+    struct stalls stalls;
     struct handshakes *handshakes; /* NULL without HTTPS. */
 };
 
@@ -41,7 +43,10 @@ struct http_server {
 struct visit {
     struct client *client;
     struct tls_input *tls; /* NULL without HTTPS. */
+    void *request;         /* What `begin` returned, until `completed`. */
+    const char *target;    /* In libmicrohttpd's buffer. */
     bool head_due;
+    struct stall_watch body;
 };
 
 static struct visit *visit_of(struct MHD_Connection *connection)
@@ -54,6 +59,24 @@ struct client *http_client(struct MHD_Connection *connection)
     return visit_of(connection)->client;
 }
 
+/* Ends a request of which libmicrohttpd will tell the handler no more. */
+static void turn_away(struct MHD_Connection *connection, const char *cause)
+{
+    struct client *client = http_client(connection);
+    if (client->state != CLIENT_CUT) {
+        head_refuse(connection, MHD_HTTP_BAD_REQUEST, cause);
+        client_cut(client);
+    }
+    /* If it has not waited for this socket since the last call, it does not see the cut. */
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 1U);
+}
+
+static void stalled(struct MHD_Connection *connection)
+{
+    turn_away(connection,
+              "The request's head, with a chunk's size line or the trailers, must fit in 32 KiB.\n");
+}
+
 static void timed_out(uv_timer_t *timeout);
 
 static void run(void *context)
@@ -63,8 +86,10 @@ static void run(void *context)
     if (server->handshakes != NULL)
         handshakes_suspend(server->handshakes);
     MHD_UNSIGNED_LONG_LONG delay_ms = 0;
-    if (MHD_get_timeout(server->daemon, &delay_ms) == MHD_YES)
-        uv_timer_start(server->timeout, timed_out, delay_ms, 0);
+    if (MHD_get_timeout(server->daemon, &delay_ms) == MHD_NO)
+        return;
+    uv_timer_start(server->timeout, timed_out, delay_ms, 0);
+    stalls_search(&server->stalls, delay_ms, stalled);
 }
 
 static void run_at_end_of_turn(void *context)
@@ -145,11 +170,20 @@ static void *begin(void *context, const char *target, struct MHD_Connection *con
 {
     const struct http_server_options *options = &((struct http_server *)context)->options;
     struct visit *visit = visit_of(connection);
+    visit->target = target;
     visit->head_due = true;
     const char *kept = client_hold(visit->client, HOLDING_REQUEST, strlen(target)) ? target : "";
-    void *state = options->begin == NULL ? NULL : options->begin(options->context, kept, connection);
+    visit->request = options->begin == NULL ? NULL : options->begin(options->context, kept, connection);
     head_hide_query(target);
-    return state;
+    return visit->request;
+}
+
+/* It is given anything but the target only if a NUL hid the query from head_hide_query(). */
+static size_t unescape(G_GNUC_UNUSED void *context, struct MHD_Connection *connection, char *text)
+{
+    if (text != visit_of(connection)->target)
+        turn_away(connection, "The URL has a NUL byte.\n");
+    return MHD_http_unescape(text);
 }
 
 static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path,
@@ -160,6 +194,10 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     struct visit *visit = visit_of(connection);
     if (visit->client->state == CLIENT_CUT || (visit->head_due && !head_check(connection)))
         return MHD_NO;
+    if (visit->head_due && server->options.handle != NULL)
+        stalls_watch(&server->stalls, &visit->body, connection);
+    else if (*body_size == 0)
+        stalls_unwatch(&server->stalls, &visit->body);
     visit->head_due = false;
     if (visit->tls != NULL)
         tls_input_used(visit->tls);
@@ -175,12 +213,14 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
 static void completed(void *context, struct MHD_Connection *connection, void **state,
                       enum MHD_RequestTerminationCode reason)
 {
-    const struct http_server_options *options = &((struct http_server *)context)->options;
-    if (options->completed != NULL)
-        options->completed(options->context, connection, state, reason);
-    struct client *client = http_client(connection);
-    client_hold(client, HOLDING_REQUEST, 0);
-    client_hold(client, HOLDING_REPLY, 0);
+    struct http_server *server = context;
+    struct visit *visit = visit_of(connection);
+    visit->request = NULL;
+    stalls_unwatch(&server->stalls, &visit->body);
+    if (server->options.completed != NULL)
+        server->options.completed(server->options.context, connection, state, reason);
+    client_hold(visit->client, HOLDING_REQUEST, 0);
+    client_hold(visit->client, HOLDING_REPLY, 0);
 }
 
 unsigned http_connection_limit(void)
@@ -203,8 +243,11 @@ static struct visit *visit_new(struct http_server *server, struct MHD_Connection
     return visit;
 }
 
-static void visit_free(struct visit *visit)
+static void visit_free(struct http_server *server, struct MHD_Connection *connection, struct visit *visit)
 {
+    /* After some errors, libmicrohttpd drops a request without saying so. */
+    if (visit->request != NULL)
+        completed(server, connection, &(void *){visit->request}, MHD_REQUEST_TERMINATED_WITH_ERROR);
     g_clear_pointer(&visit->tls, tls_input_free);
     client_forget(visit->client);
     g_free(visit);
@@ -219,7 +262,7 @@ static void connected(void *context, struct MHD_Connection *connection, void **v
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
         *visit = visit_new(server, connection);
     else
-        visit_free(*visit);
+        visit_free(server, connection, *visit);
 }
 
 static void enter(void *context, struct client *client)
@@ -254,6 +297,7 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, const struct 
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BUFFER_BYTES,  //
                             MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)CLIENT_IDLE_TIMEOUT_S, //
                             MHD_OPTION_URI_LOG_CALLBACK, begin, server,                     //
+                            MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,                   //
                             MHD_OPTION_NOTIFY_CONNECTION, connected, server,                //
                             MHD_OPTION_NOTIFY_COMPLETED, completed, server,                 //
                             MHD_OPTION_ARRAY, secrets != NULL ? https_options(secrets) : none,

@@ -1,9 +1,11 @@
 """A front end's limits on requests, connections and memory, each with the service going on beside it."""
 
 import http.client
+import os
 import select
 import socket
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -163,6 +165,68 @@ def test_every_head_near_the_limit_is_served_or_told_why_not(cluster, head, serv
 def test_a_body_of_unknown_length_is_refused(cluster):
     status, text = ask_raw(cluster.port, b"POST / HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n")
     assert (status, b"Transfer-Encoding" in text) == (400, True)
+
+
+CHUNKED = b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+STALLS = {
+    "chunk-extension": (CHUNKED + b"1;" + b"a" * 40_000, b"size line"),
+    "later-chunk": (CHUNKED + b"1\r\na\r\n" + b"0" * 40_000, b"size line"),
+    "nul": (b"GET /\0?" + b"a&" * 1000 + b" HTTP/1.1\r\n\r\n", b"NUL"),
+}
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_a_request_that_fills_its_buffer_is_refused_and_an_upload_beside_it_is_not(cluster, sqs, stall):
+    sent, cause = STALLS[stall]
+    request = sqs.sign(headers=LIST_QUEUES, body=b"{}")
+    with closing(sqs.connect()) as upload:
+        upload.request("POST", "/", b"{", {**request.headers, "Content-Length": "2"})
+        for _ in range(600):  # More than the upload's buffer could be asked about.
+            status, text = ask_raw(cluster.port, sent)
+            assert (status, cause in text) == (400, True)
+        upload.send(b"}")
+        read_reply(upload).result()
+
+
+def read_to_end(connection):
+    with suppress(ConnectionResetError):
+        while connection.recv(MIB):
+            pass
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_such_a_request_is_let_go_when_it_follows_a_call_at_once(start_cluster, stall):
+    cluster = start_cluster(client_timeout_s=900)
+    sqs = cluster.client()
+
+    def files():
+        return {os.path.realpath(path) for path in Path(f"/proc/{cluster['fe1'].pid}/fd").iterdir()}
+
+    before = files()
+    request = sqs.sign(headers=LIST_QUEUES, body=b"{}")
+    with closing(sqs.connect()) as connection:
+        with cluster["fe1"].frozen():
+            connection.request("POST", "/", request.body, request.headers)
+            connection.send(STALLS[stall][0])
+        read_to_end(connection.sock)
+        wait_until(lambda: files() <= before, "the front end to close its socket")
+    cluster["fe1"].stop()  # It waits for every request that it takes to be open.
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        lambda size: b"\n" * size + b"POST / HTTP/1.0\r\nContent-Length: 2\r\n\r\nab",
+        lambda size: CHUNKED + b"0\r\na: " + b"b" * size + b"\r\nConnection: close\r\n",
+    ],
+    ids=["blank-lines", "trailers"],
+)
+def test_no_way_of_filling_the_buffer_leaves_a_request_hanging(cluster, sent):
+    for size in range(32_400, 32_800):
+        with socket.create_connection(("127.0.0.1", cluster.port), PATIENCE_S) as connection:
+            connection.sendall(sent(size) + b"\r\n")
+            with suppress(ConnectionResetError):
+                assert connection.recv(5) in (b"HTTP/", b""), size
 
 
 def test_the_body_of_an_unknown_key_is_not_kept(cluster, connect, begin):
