@@ -24,7 +24,8 @@ static const char tuning[] =
     /* In a log that version 0.1.0 left, a torn last write is dropped; any other fault is an error. */
     "wal_recovery_mode=kTolerateCorruptedTailRecords;paranoid_checks=true;"
     "avoid_flush_during_shutdown=true;"
-    "write_buffer_size=64M;max_write_buffer_number=3;arena_block_size=1M;"
+    /* More than a file of the journal holds, so that each turn makes one table. */
+    "write_buffer_size=72M;max_write_buffer_number=3;arena_block_size=1M;"
     "allow_concurrent_memtable_write=false;compression=kNoCompression;allow_fallocate=false;"
     /* Small steps, so that a compaction needs little free space. */
     "level_compaction_dynamic_level_bytes=true;max_bytes_for_level_base=128M;target_file_size_base=32M;"
@@ -85,15 +86,17 @@ static bool read_bookmark(rocksdb_t *rocks, const rocksdb_readoptions_t *options
     return succeeded(cause, error) && store_format_known(GUINT64_FROM_LE(stored.format), error);
 }
 
-static bool check_bookmark(rocksdb_t *rocks, uint64_t made, struct bookmark *bookmark, GError **error)
+static bool check_bookmark(rocksdb_t *rocks, const struct witness *witness, struct bookmark *bookmark,
+                           GError **error)
 {
     rocksdb_readoptions_t *options = rocksdb_readoptions_create();
     const bool read = read_bookmark(rocks, options, bookmark, error);
     rocksdb_readoptions_destroy(options);
     if (!read)
         return false;
-    /* With no journal, every write that RocksDB numbered was durable. */
-    if (bookmark->filed.salt == 0)
+    /* Until a journal is announced, every write that RocksDB numbered was durable. */
+    uint64_t made = witness->sequence;
+    if (bookmark->filed.salt == 0 && !witness->journalled)
         made = MAX(made, rocksdb_get_latest_sequence_number(rocks));
     if (bookmark->sequence < made)
         g_set_error(error, STORE_DAMAGE, G_FILE_ERROR_FAILED,
@@ -103,12 +106,12 @@ static bool check_bookmark(rocksdb_t *rocks, uint64_t made, struct bookmark *boo
 }
 
 /* Read-only, because opening to write deletes whatever recovery has passed over. */
-bool database_inspect(const char *folder, uint64_t durable_sequence, struct bookmark *bookmark,
+bool database_inspect(const char *folder, const struct witness *witness, struct bookmark *bookmark,
                       GError **error)
 {
     *bookmark = (struct bookmark){0};
     g_autofree char *current = g_build_filename(folder, "CURRENT", NULL);
-    if (durable_sequence == 0 && !g_file_test(current, G_FILE_TEST_EXISTS))
+    if (witness->sequence == 0 && !g_file_test(current, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *mark = g_build_filename(folder, "ABORTED", NULL);
     if (g_file_test(mark, G_FILE_TEST_EXISTS)) {
@@ -124,7 +127,7 @@ bool database_inspect(const char *folder, uint64_t durable_sequence, struct book
     rocksdb_options_destroy(options);
     if (!succeeded(cause, error))
         return false;
-    const bool whole = check_bookmark(rocks, durable_sequence, bookmark, error);
+    const bool whole = check_bookmark(rocks, witness, bookmark, error);
     rocksdb_close(rocks);
     return whole;
 }

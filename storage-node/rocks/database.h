@@ -13,6 +13,7 @@
 #include "common/base/arena.h"
 #include "replication/store.h"
 #include "storage-node/rocks/journal.h"
+#include "storage-node/rocks/witness.h"
 
 struct database {
     rocksdb_t *rocks;
@@ -27,8 +28,8 @@ struct bookmark {
     uint64_t relied_on; /* Puts may be left out that the journal's records up to this one erase. */
 };
 
-/* Checks that the database has reached the sequence number, and changes none of its files. */
-bool database_inspect(const char *folder, uint64_t durable_sequence, struct bookmark *bookmark,
+/* Checks that the database has reached the witness's sequence number, and changes none of its files. */
+bool database_inspect(const char *folder, const struct witness *witness, struct bookmark *bookmark,
                       GError **error);
 struct database *database_open(const char *folder, GError **error);
 /* Loses what has not been flushed. */

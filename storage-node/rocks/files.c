@@ -44,7 +44,7 @@ static bool recover(struct files *files, GError **error)
 {
     struct bookmark bookmark;
     if (!witness_open(&files->witness, files->folder, error) ||
-        !database_inspect(files->folder, files->witness.sequence, &bookmark, error))
+        !database_inspect(files->folder, &files->witness, &bookmark, error))
         return false;
     const uint64_t synced = MAX(files->witness.record, bookmark.relied_on);
     g_autoptr(GPtrArray) records = journal_read(files->folder, bookmark.filed, synced, error);

@@ -14,7 +14,7 @@
 
 enum {
     READER_THREADS = 2,
-    FIRST_ROOM_BYTES_MAX = 1 << 20,
+    KEPT_ROOM_BYTES_MAX = 1 << 20,
     OPENING_BYTES = 256 << 10, /* RocksDB aborts if it has no room for the notes that it starts with. */
 };
 
@@ -202,10 +202,11 @@ static void store_commit(struct store *store, store_committed *done, void *conte
     struct job *job = job_new(JOB_COMMIT, context);
     job->committed = done;
     job->puts = rocks->open_puts;
-    size_t size = 0;
-    void *changes = g_byte_array_steal(rocks->open_changes, &size);
-    job->changes = g_bytes_new_take(g_realloc(changes, size), size); /* The tray keeps it a while. */
-    g_byte_array_set_size(g_byte_array_set_size(rocks->open_changes, MIN(size, FIRST_ROOM_BYTES_MAX)), 0);
+    /* A copy, since the tray keeps it a while and the array has room to spare. */
+    job->changes = g_bytes_new(rocks->open_changes->data, rocks->open_changes->len);
+    if (rocks->open_changes->len > KEPT_ROOM_BYTES_MAX)
+        g_free(g_byte_array_steal(rocks->open_changes, NULL));
+    g_byte_array_set_size(rocks->open_changes, 0);
     crowding_note(&rocks->loop_crowding, rocks->open_puts);
     rocks->open_puts = 0;
     g_async_queue_push(rocks->commits, job_give(job));

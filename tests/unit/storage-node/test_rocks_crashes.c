@@ -172,7 +172,7 @@ static void inspect_what_was_left(void)
 {
     g_autofree char *folder = g_build_filename(fixture.directory, "store", NULL);
     struct bookmark bookmark;
-    ASSERT(database_inspect(folder, 0, &bookmark, NULL));
+    ASSERT(database_inspect(folder, &(struct witness){0}, &bookmark, NULL));
     if (bookmark.filed.salt == 0)
         return;
     struct witness witness;

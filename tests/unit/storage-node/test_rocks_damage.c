@@ -195,7 +195,7 @@ static void inspect_in_a_child(struct rocks_fixture *fixture)
     const pid_t child = fork();
     if (child == 0) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        _exit(database_inspect(folder, 0, &(struct bookmark){0}, NULL));
+        _exit(database_inspect(folder, &(struct witness){0}, &(struct bookmark){0}, NULL));
     }
     assert_int_equal(waitpid(child, NULL, 0), child);
 }

@@ -57,7 +57,7 @@ static void test_each_start_has_a_salt_of_its_own(void **state)
     struct bookmark bookmarks[2];
     for (int i = 0; i < 2; i++) {
         files_close(files_open(folder, NULL));
-        assert_true(database_inspect(folder, 0, &bookmarks[i], NULL));
+        assert_true(database_inspect(folder, &(struct witness){0}, &bookmarks[i], NULL));
     }
     assert_int_not_equal(bookmarks[0].filed.salt, bookmarks[1].filed.salt);
 }
