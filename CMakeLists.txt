@@ -15,7 +15,7 @@ endif()
 option(TERCET_TESTS "Build the unit tests" ON)
 set(TERCET_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -fno-plt)
 add_compile_definitions(_GNU_SOURCE TERCET_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
