@@ -3,7 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "common/runtime/http_server.h"
+#include "common/http/http_server.h"
 #include "common/runtime/server_options.h"
 #include "common/runtime/transport.h"
 #include "storage-node/node.h"

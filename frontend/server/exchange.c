@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/check.h"
-#include "common/runtime/clients.h"
+#include "common/http/clients.h"
 #include "frontend/api/text.h"
 #include "frontend/api/tree.h"
 #include "frontend/console/console.h"

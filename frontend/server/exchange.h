@@ -4,7 +4,7 @@
  * request, so the call stays valid whatever the client does. */
 #pragma once
 
-#include "common/runtime/http_server.h"
+#include "common/http/http_server.h"
 #include "frontend/auth/verifier.h"
 #include "frontend/server/call_log.h"
 #include "frontend/server/stats.h"

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "common/runtime/strangers.h"
+#include "common/http/strangers.h"
 
 enum {
     ROOM = 4,

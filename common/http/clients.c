@@ -1,4 +1,4 @@
-#include "common/runtime/clients.h"
+#include "common/http/clients.h"
 
 #include <netdb.h>
 #include <string.h>

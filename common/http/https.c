@@ -1,4 +1,4 @@
-#include "common/runtime/https.h"
+#include "common/http/https.h"
 
 #include <gnutls/abstract.h>
 #include <string.h>

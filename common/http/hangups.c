@@ -1,4 +1,4 @@
-#include "common/runtime/hangups.h"
+#include "common/http/hangups.h"
 
 #include <sys/epoll.h>
 #include <sys/socket.h>

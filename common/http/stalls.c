@@ -1,4 +1,4 @@
-#include "common/runtime/stalls.h"
+#include "common/http/stalls.h"
 
 #include <stdbool.h>
 

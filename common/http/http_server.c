@@ -1,4 +1,4 @@
-#include "common/runtime/http_server.h"
+#include "common/http/http_server.h"
 
 #include <openssl/crypto.h>
 #include <sys/resource.h>
@@ -6,13 +6,13 @@
 #include "common/base/check.h"
 #include "common/base/metrics.h"
 #include "common/base/order.h"
-#include "common/runtime/handshakes.h"
-#include "common/runtime/hangups.h"
-#include "common/runtime/heads.h"
-#include "common/runtime/https.h"
-#include "common/runtime/listener.h"
-#include "common/runtime/stalls.h"
-#include "common/runtime/tls_input.h"
+#include "common/http/handshakes.h"
+#include "common/http/hangups.h"
+#include "common/http/heads.h"
+#include "common/http/https.h"
+#include "common/http/listener.h"
+#include "common/http/stalls.h"
+#include "common/http/tls_input.h"
 
 enum {
     CONNECTIONS_MAX = 1000000,

@@ -10,8 +10,8 @@
 
 #include <netinet/in.h>
 
+#include "common/http/strangers.h"
 #include "common/runtime/loop.h"
-#include "common/runtime/strangers.h"
 
 enum {
     /* Longer than load balancers keep an idle connection, so that they are the ones to close it. */

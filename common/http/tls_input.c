@@ -1,4 +1,4 @@
-#include "common/runtime/tls_input.h"
+#include "common/http/tls_input.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "common/runtime/heads.h"
+#include "common/http/heads.h"
 
 #include <glib.h>
 #include <gnutls/gnutls.h>

@@ -6,7 +6,7 @@
 
 #include <gnutls/gnutls.h>
 
-#include "common/runtime/clients.h"
+#include "common/http/clients.h"
 
 struct tls_input;
 

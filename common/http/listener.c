@@ -1,4 +1,4 @@
-#include "common/runtime/listener.h"
+#include "common/http/listener.h"
 
 #include <errno.h>
 #include <unistd.h>

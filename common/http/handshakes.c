@@ -1,4 +1,4 @@
-#include "common/runtime/handshakes.h"
+#include "common/http/handshakes.h"
 
 #include <gnutls/gnutls.h>
 

@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-#include "common/runtime/clients.h"
+#include "common/http/clients.h"
 #include "common/runtime/vault.h"
 
 struct http_server;

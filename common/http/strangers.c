@@ -1,4 +1,4 @@
-#include "common/runtime/strangers.h"
+#include "common/http/strangers.h"
 
 enum {
     /* So that a burst of TLS handshakes does not hold up those who are being served. */
