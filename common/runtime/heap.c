@@ -12,8 +12,11 @@ static void look(uv_timer_t *timer)
     struct heap_watch *watch = (struct heap_watch *)timer;
     const clock_t before = watch->used;
     watch->used = clock();
-    if (watch->used - before < INTERVAL_S * CLOCKS_PER_SEC / 100 * QUIET_CPU_PERCENT)
-        MallocExtension_ReleaseFreeMemory();
+    if (watch->used - before >= INTERVAL_S * CLOCKS_PER_SEC / 100 * QUIET_CPU_PERCENT)
+        return;
+#ifdef TERCET_TCMALLOC
+    MallocExtension_ReleaseFreeMemory();
+#endif
 }
 
 void heap_watch_start(struct heap_watch *watch, uv_loop_t *loop)

@@ -76,7 +76,7 @@ static bool is_legal(const char *text)
 
 static bool check_type(const char *name, const char *type, GError **error)
 {
-    if (type == NULL || *type == '\0')
+    if (*type == '\0')
         return INVALID(error, "Message (user) attribute '%s' must contain a non-empty attribute type.", name);
     if (strlen(type) > TYPE_BYTES_MAX)
         return INVALID(error, "Message (user) attribute type must be shorter than 256 bytes.");
@@ -144,7 +144,7 @@ static bool parse_one(struct arena *arena, const cJSON *value, struct attributes
                           "Message attribute list values in SendMessage operation are not supported.");
     Pb__MessageAttribute *attribute = record_new(arena, &pb__message_attribute__descriptor);
     attribute->name = value->string;
-    attribute->data_type = parts.data_type;
+    attribute->data_type = parts.data_type != NULL ? parts.data_type : "";
     for (size_t i = 0; i < attributes->count; i++) {
         if (strcmp(attributes->items[i]->name, attribute->name) == 0)
             return INVALID(error, "Message (user) attribute name '%s' already exists.", attribute->name);

@@ -196,6 +196,7 @@ void dispatch_run(struct dispatch *dispatch, struct verifier *verifier, char *bo
 void dispatch_run_trusted(struct dispatch *dispatch, const char *target, char *body, size_t size)
 {
     GError *error = NULL;
+    dispatch->request.path = "/";
     cJSON *input = decode_json(dispatch, target, body, size, &error);
     if (input != NULL && take_input(dispatch, input, &error))
         start_action(dispatch);

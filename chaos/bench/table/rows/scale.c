@@ -11,7 +11,7 @@ enum {
 /* CPU, from the profile in docs/performance.md. A frame's price covers both of its ends. */
 static const double COPY_US = 3;
 static const double FRAME_US = 19;
-static const double SYNC_US = 90;
+static const double SYNC_US = 45;
 static const double FLAT = 1.25;
 
 static double percent_of_core(const struct node_work *work)
