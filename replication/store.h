@@ -13,10 +13,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/base/order.h"
+
 struct slice {
     const void *data;
     size_t size;
 };
+
+/* The order of keys in the store. */
+static inline int key_order(struct slice left, struct slice right)
+{
+    const size_t shared = MIN(left.size, right.size);
+    const int order = shared == 0 ? 0 : memcmp(left.data, right.data, shared);
+    return order != 0 ? order : order_of(left.size, right.size);
+}
 
 struct store_row {
     struct slice key;

@@ -8,7 +8,7 @@ static void append_path(GString *out, const char *path)
         g_string_append_c(out, '/');
         return;
     }
-    g_autofree char *normal = g_canonicalize_filename(path + strspn(path, "/"), "/");
+    g_autofree char *normal = http_path_normalise(path);
     g_string_append_uri_escaped(out, normal, "/", false);
     if (g_str_has_suffix(path, "/") && !g_str_has_suffix(normal, "/"))
         g_string_append_c(out, '/');

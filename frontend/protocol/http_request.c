@@ -16,6 +16,11 @@ bool http_request_set_target(struct http_request *request, struct arena *arena, 
     return query == NULL || form_parse(&request->query, arena, query, strlen(query), error);
 }
 
+char *http_path_normalise(const char *path)
+{
+    return g_canonicalize_filename(path + strspn(path, "/"), "/");
+}
+
 const char *http_request_header(const struct http_request *request, const char *name)
 {
     for (size_t i = 0; i < request->header_count; i++) {

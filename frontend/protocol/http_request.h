@@ -23,3 +23,6 @@ bool http_request_set_target(struct http_request *request, struct arena *arena, 
 const char *http_request_header(const struct http_request *request, const char *name);
 /* Whether that header starts with this media type. */
 bool http_request_has_type(const struct http_request *request, const char *header, const char *type);
+
+/* The path with no dot segments, doubled slashes or slash at its end. The caller frees it. */
+char *http_path_normalise(const char *path);

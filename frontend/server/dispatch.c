@@ -52,8 +52,7 @@ bool dispatch_admit(struct dispatch *dispatch, const struct verifier *verifier, 
 /* With no dot segments or doubled slashes, as it was signed. */
 static const char *path_as_url(struct dispatch *dispatch)
 {
-    const char *sent = dispatch->request.path;
-    g_autofree char *normal = g_canonicalize_filename(sent + strspn(sent, "/"), "/");
+    g_autofree char *normal = http_path_normalise(dispatch->request.path);
     g_autofree char *path = g_uri_unescape_string(normal, NULL);
     return path == NULL || strcmp(path, "/") == 0 ? "" : arena_strdup(&dispatch->call.arena, path);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/check.h"
-#include "common/base/order.h"
 
 /* Little-endian. The key and the operand follow. */
 struct change_header {
@@ -11,13 +10,6 @@ struct change_header {
     uint32_t key_size;
     uint32_t operand_size;
 };
-
-int key_order(struct slice left, struct slice right)
-{
-    const size_t shared = MIN(left.size, right.size);
-    const int order = shared == 0 ? 0 : memcmp(left.data, right.data, shared);
-    return order != 0 ? order : order_of(left.size, right.size);
-}
 
 void changes_add(GByteArray *changes, struct change change)
 {

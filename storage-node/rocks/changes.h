@@ -21,6 +21,3 @@ struct change {
 void changes_add(GByteArray *changes, struct change change);
 /* Reads the change at *offset, and moves that on. False at the end. */
 bool changes_next(GBytes *changes, size_t *offset, struct change *change);
-
-/* The order of keys in the store. */
-int key_order(struct slice left, struct slice right);

@@ -67,11 +67,7 @@ struct disk {
 
 static int order_keys(const void *left_key, const void *right_key, G_GNUC_UNUSED void *unused)
 {
-    const struct slice *left = left_key;
-    const struct slice *right = right_key;
-    const size_t shared = MIN(left->size, right->size);
-    const int order = shared == 0 ? 0 : memcmp(left->data, right->data, shared);
-    return order != 0 ? order : order_of(left->size, right->size);
+    return key_order(*(const struct slice *)left_key, *(const struct slice *)right_key);
 }
 
 static void add_write(struct store *store, int kind, struct slice key, struct slice value)
